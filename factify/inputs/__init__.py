@@ -1,0 +1,1 @@
+"""Text, pictures and tables as users bring them."""

@@ -1,0 +1,49 @@
+"""Every setting that is read from the environment."""
+
+import os
+import re
+from pathlib import Path
+
+from factify.inputs.errors import InputError
+
+
+def model() -> str | None:
+    return os.environ.get("FACTIFY_MODEL") or None
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("FACTIFY_DATA") or "~/.local/share/factify").expanduser().absolute()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "factify"
+
+
+def backup_url() -> str | None:
+    return os.environ.get("FACTIFY_BACKUP") or None
+
+
+def reviewers() -> dict[str, str]:
+    """Each reviewer's password, which is empty for a Hugging Face name."""
+    entries = (entry.strip().partition(":") for entry in os.environ.get("FACTIFY_REVIEWERS", "").split(","))
+    return {name.strip(): password for name, _, password in entries if name.strip()}
+
+
+def second_opinion_share() -> float:
+    value = os.environ.get("FACTIFY_SECOND_OPINION") or "0.1"
+    if not re.fullmatch(r"0?\.\d+|0|1(\.0*)?", value):
+        raise InputError(f'FACTIFY_SECOND_OPINION is "{value}"; give a share from 0 to 1, such as 0.1.')
+    return float(value)
+
+
+def has_sign_in() -> bool:
+    """Gradio pretends to sign people in anywhere but on a Space that has `hf_oauth` set."""
+    return on_space() and bool(os.environ.get("OAUTH_CLIENT_ID"))
+
+
+def on_zero_gpu() -> bool:
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "true")
+
+
+def on_space() -> bool:
+    return bool(os.environ.get("SPACE_ID"))
