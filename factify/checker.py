@@ -1,0 +1,87 @@
+"""The one way in, for the app, the command line and Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from factify import settings
+from factify.inputs.errors import InputError
+from factify.inputs.images import ImageSource
+from factify.inputs.pair import Pair
+from factify.verdict import Verdict
+
+if TYPE_CHECKING:
+    from factify.explain.explanation import Explanation
+    from factify.model.engine import Engine
+
+# Rows taken at once, to be grouped by length.
+WINDOW = 16
+
+
+class Checker:
+    """Judges claims against documents. One checker can be shared between threads."""
+
+    def __init__(self, engine: Engine, name: str, folder: Path) -> None:
+        self.engine = engine
+        self.name = name
+        self.folder = folder
+
+    @classmethod
+    def from_pretrained(cls, model: str | Path | None = None) -> Checker:
+        """Loads a folder or a Hub id; with neither, FACTIFY_MODEL or the default model."""
+        from factify.model.engine import Engine
+        from factify.model.hub import DEFAULT_MODEL, local_folder
+
+        model = model or settings.model() or "default"
+        folder = DEFAULT_MODEL if model == "default" else local_folder(model)
+        return cls(Engine.load(folder), Path(model).absolute().name if Path(model).is_dir() else str(model), folder)
+
+    def check(
+        self,
+        claim: str,
+        document: str,
+        claim_image: ImageSource | None = None,
+        document_image: ImageSource | None = None,
+    ) -> Verdict:
+        return self.engine.judge([Pair.read(claim, document, claim_image, document_image)])[0]
+
+    def explain(
+        self,
+        claim: str,
+        document: str,
+        claim_image: ImageSource | None = None,
+        document_image: ImageSource | None = None,
+        *,
+        layer: int | None = None,
+        head: int | None = None,
+    ) -> Explanation:
+        """The verdict with its heat maps and matches. `layer` and `head`, from 1, pick the raw attention shown."""
+        from factify.explain.explainer import explain
+
+        return explain(self.engine, Pair.read(claim, document, claim_image, document_image), layer, head)
+
+    def check_many(self, rows: Iterable[Mapping[str, Any]]) -> Iterator[Verdict]:
+        """Verdicts in order. A bad row raises InputError once the rows before it have been answered."""
+        for number, result in enumerate(self.judge_all(map(_pair_or_error, rows)), 1):
+            if isinstance(result, InputError):
+                raise InputError(f"row {number}: {result}")
+            yield result
+
+    def judge_all(self, pairs: Iterable[Pair | InputError]) -> Iterator[Verdict | InputError]:
+        """As `check_many`, for decoded pairs; an error keeps its place and the rest go on."""
+        remaining = iter(pairs)
+        while window := list(islice(remaining, WINDOW)):
+            verdicts = iter(self.engine.judge([pair for pair in window if isinstance(pair, Pair)]))
+            yield from (next(verdicts) if isinstance(pair, Pair) else pair for pair in window)
+
+
+def _pair_or_error(row: Mapping[str, Any]) -> Pair | InputError:
+    # pandas gives NaN for an empty cell, and NaN is the one value that differs from itself.
+    values = (row.get(name) for name in ("claim", "document", "claim_image", "document_image"))
+    try:
+        return Pair.read(*(None if isinstance(value, float) and value != value else value for value in values))
+    except InputError as error:
+        return error

@@ -1,0 +1,1 @@
+"""The model, its config and its processor."""

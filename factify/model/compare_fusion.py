@@ -1,0 +1,36 @@
+"""The default fusion: the texts are compared by an NLI reader, and the pictures by what they share."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu, normalize
+
+from factify.labels import STANCES
+from factify.model.encoders import Encoded
+from factify.model.pooling import Fused
+
+PICTURE_FEATURES = ("keypoint_agreement", "whole_similarity", "patch_similarity")
+# The best-matching eighth of the patches, so that one tile of a collage is enough.
+BEST_PATCHES = 8
+
+
+class CompareFusion(nn.Module):
+    def __init__(self, text_width: int, image_width: int) -> None:
+        super().__init__()
+        self.pool = nn.Linear(text_width, text_width)
+        self.stance = nn.Linear(text_width, len(STANCES))
+        self.match = nn.Linear(len(PICTURE_FEATURES), 1)
+
+    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor) -> Fused:
+        logits = self.stance(gelu(self.pool(text.states[:, 0, 0])))
+        if images is None:
+            return Fused(logits, torch.zeros_like(keypoint_agreement))
+        return Fused(logits, self.match(picture_features(images, keypoint_agreement))[:, 0].float())
+
+
+def picture_features(images: Encoded, keypoint_agreement: Tensor) -> Tensor:
+    """Keypoints find the same photo. The encoder's similarities let training learn "the same event" as well."""
+    claim, document = normalize(images.states, dim=-1).unbind(1)
+    similarity = claim @ document.mT
+    best = similarity[:, 1:, 1:].amax(-1)
+    patches = best.topk(max(1, best.shape[1] // BEST_PATCHES)).values.mean(-1)
+    return torch.stack([keypoint_agreement, similarity[:, 0, 0], patches], dim=1)

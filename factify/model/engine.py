@@ -1,0 +1,76 @@
+"""Runs a trained model on pairs and reads verdicts off its output."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from factify.explain.evidence import passages, salient_sentences
+from factify.inputs.errors import ModelError
+from factify.inputs.pair import Pair
+from factify.labels import LABELS, STANCES, pictures_match, stance_of
+from factify.model.hardware import best_device, fast_dtype
+from factify.model.modeling import FactifyModel, FactifyOutput
+from factify.model.processor import FactifyProcessor, Reading
+from factify.verdict import Verdict
+
+# On a CPU a larger batch is no faster, and it would keep a single check waiting.
+BATCH_ROWS = {"cpu": 4, "mps": 8, "cuda": 16}
+
+
+class Engine:
+    def __init__(self, model: FactifyModel, processor: FactifyProcessor) -> None:
+        if not model.config.trained:
+            raise ModelError("This model's head was never trained; run `factify-train fit` on it first.")
+        self.device = best_device()
+        self.model = model.for_inference(self.device, fast_dtype(self.device))
+        self.processor = processor
+        # One pass at a time already uses every core.
+        self.turn = threading.Lock()
+
+    @classmethod
+    def load(cls, folder: Path) -> "Engine":
+        model = FactifyModel.from_pretrained(folder)
+        return cls(model, FactifyProcessor.from_pretrained(folder, model.config))
+
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        readings = [self.processor.read(pair.claim, pair.document) for pair in pairs]
+        by_length = sorted(range(len(pairs)), key=lambda row: len(readings[row].sequences[0].ids))
+        verdicts: dict[int, Verdict] = {}
+        size = BATCH_ROWS[self.device.type]
+        for start in range(0, len(pairs), size):
+            rows = by_length[start : start + size]
+            batch = self.tensors([readings[row] for row in rows], [pairs[row] for row in rows])
+            with self.turn, torch.no_grad():
+                output = self.model(**batch)
+            verdicts |= {row: self.verdict(output, place, pairs[row], readings[row]) for place, row in enumerate(rows)}
+        return [verdicts[row] for row in range(len(pairs))]
+
+    def tensors(self, readings: Sequence[Reading], pairs: Sequence[Pair]) -> dict[str, Tensor]:
+        batch = self.processor.text_tensors(readings) | self.processor.image_tensors(pairs)
+        return {name: tensor.to(self.device) for name, tensor in batch.items()}
+
+    def verdict(self, output: FactifyOutput, row: int, pair: Pair, reading: Reading) -> Verdict:
+        probabilities = dict(zip(LABELS, output.logits[row].cpu().double().softmax(-1).tolist(), strict=True))
+        label = max(LABELS, key=probabilities.__getitem__)
+        match_logit, salience = output.fused.match_logit, output.fused.salience
+        if not pair.both_images:
+            image_match = None
+        elif match_logit is None:
+            image_match = sum(p for name, p in probabilities.items() if pictures_match(name))
+        else:
+            image_match = match_logit[row].sigmoid().item()
+        sentences = reading.sentences if salience is None else salient_sentences(reading, salience[row].tolist())
+        return Verdict(
+            label=label,
+            probabilities=probabilities,
+            text={
+                stance: sum(p for name, p in probabilities.items() if stance_of(name) == stance) for stance in STANCES
+            },
+            image_match=image_match,
+            evidence=passages(pair.document, sentences),
+            needs_review=probabilities[label] < self.model.config.review_below or reading.claim_was_cut,
+            pictures_judged=pair.both_images and (match_logit is not None or pictures_match(label) is not None),
+        )

@@ -1,0 +1,187 @@
+"""One model class for the default and for every model of the paper."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid
+from transformers import PreTrainedModel
+
+from factify.inputs.errors import ModelError
+from factify.model import adapters, encoders, reader
+from factify.model.attention_fusion import AttentionFusion
+from factify.model.compare_fusion import CompareFusion
+from factify.model.config import FORMAT_VERSION, FactifyConfig
+from factify.model.conv1d_fusion import Conv1dFusion
+from factify.model.encoders import Encoded
+from factify.model.hub import local_folder
+from factify.model.pooling import Fused
+
+WEIGHTS_FILE = "model.safetensors"
+FUSIONS = {"compare": CompareFusion, "attention": AttentionFusion, "conv1d": Conv1dFusion}
+# The log of a probability of zero, finite so that gradients are too.
+NEVER = -1e4
+
+
+@dataclass(frozen=True)
+class FactifyOutput:
+    """`logits` are calibrated log-probabilities of the five labels."""
+
+    logits: Tensor
+    fused: Fused
+    both_images: Tensor
+
+
+class FactifyModel(PreTrainedModel):
+    config_class = FactifyConfig
+    config: FactifyConfig
+    base_model_prefix = "factify"
+
+    def __init__(self, config: FactifyConfig, pretrained_encoders: bool = False) -> None:
+        super().__init__(config)
+
+        def weights(name: str, revision: str | None) -> Path | None:
+            return local_folder(name, revision) if pretrained_encoders else None
+
+        self.text_encoder = encoders.build(config.text_architecture, weights(config.text_encoder, config.text_revision))
+        self.image_encoder = encoders.build(
+            config.image_architecture, weights(config.image_encoder, config.image_revision)
+        )
+        self.fusion = FUSIONS[config.fusion](
+            encoders.width(self.text_encoder.config), encoders.width(self.image_encoder.config)
+        )
+        self.adapters = nn.ModuleDict()
+        self.add_adapters()
+        self.uses_reader = config.fusion == "compare" and reader.suits(self.text_encoder)
+        self._positions: reader.Positions | None = None
+        self.post_init()
+
+    def init_weights(self) -> None:
+        """Each part has initialised itself, and the encoders may already hold pretrained weights."""
+
+    def add_adapters(self) -> None:
+        if self.config.adapter_rank and not self.adapters:
+            for name, target in adapters.targets(self.text_encoder, self.config.adapter_layers).items():
+                self.adapters[name] = adapters.Adapter(target, self.config.adapter_rank)
+
+    def merge_adapters(self) -> None:
+        for name, adapter in self.adapters.items():
+            adapter.merge_into(self.text_encoder.get_submodule(name.replace("-", ".")))  # type: ignore[operator]
+        self.adapters.clear()
+
+    def for_inference(self, device: torch.device, dtype: torch.dtype) -> "FactifyModel":
+        """Fixes the weights for speed. The model cannot be trained or saved after this."""
+        self.merge_adapters()
+        self.eval().requires_grad_(False)
+        nn.Module.to(self, device)
+        for encoder in (self.text_encoder, self.image_encoder):
+            nn.Module.to(encoder, dtype)
+            # Other kinds of attention keep no weights to show.
+            encoder.config._attn_implementation = "eager"
+        if self.uses_reader:
+            self._positions = reader.project_positions(self.text_encoder)
+        return self
+
+    def train(self, mode: bool = True) -> "FactifyModel":
+        super().train(mode)
+        # Dropout and batch statistics would make a frozen encoder's output change from pass to pass.
+        for encoder in (self.text_encoder, self.image_encoder):
+            if not any(parameter.requires_grad for parameter in encoder.parameters()):
+                encoder.eval()
+        return self
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        token_type_ids: Tensor,
+        attention_mask: Tensor,
+        in_document: Tensor,
+        pixel_values: Tensor,
+        image_mask: Tensor,
+        keypoint_agreement: Tensor | None = None,
+    ) -> FactifyOutput:
+        flat = (tensor.flatten(0, 1) for tensor in (input_ids, token_type_ids, attention_mask, in_document))
+        text = Encoded(self.text_states(*flat).float().unflatten(0, input_ids.shape[:2]), attention_mask)
+        return self.fuse(text, self.encode_images(pixel_values, image_mask), image_mask, keypoint_agreement)
+
+    def fuse(
+        self, text: Encoded, images: Encoded | None, image_mask: Tensor, keypoint_agreement: Tensor | None
+    ) -> FactifyOutput:
+        fused = self.fusion(text, images, *([] if keypoint_agreement is None else [keypoint_agreement]))
+        both_images = image_mask.all(1)
+        logits = log_probabilities(fused.logits / self.config.temperature, fused.match_logit, both_images)
+        return FactifyOutput(logits, fused, both_images)
+
+    def text_states(
+        self, ids: Tensor, types: Tensor, mask: Tensor, in_document: Tensor, attentions: reader.Attentions | None = None
+    ) -> Tensor:
+        config = self.text_encoder.config
+        if self.uses_reader:
+            full_layers = self.config.claim_only_from or config.num_hidden_layers
+            return reader.read(self.text_encoder, ids, mask, in_document, full_layers, self._positions, attentions)
+        # Longformer's attention is a sliding window, not a map of every token to every other.
+        if attentions is None or config.model_type == "longformer":
+            return encoders.run_text(self.text_encoder, ids, mask, types).last_hidden_state  # type: ignore[no-any-return]
+        output = encoders.run_text(self.text_encoder, ids, mask, types, output_attentions=True)
+        attentions += [(layer, None) for layer in output.attentions]
+        return output.last_hidden_state  # type: ignore[no-any-return]
+
+    def image_states(self, pixels: Tensor) -> Tensor:
+        return encoders.image_tokens(encoders.run_images(self.image_encoder, pixels).last_hidden_state)
+
+    def encode_images(self, pixel_values: Tensor, image_mask: Tensor) -> Encoded | None:
+        return encoders.in_place(self.image_states(pixel_values[image_mask]), image_mask) if image_mask.any() else None
+
+    def own_weights(self) -> dict[str, Tensor]:
+        return {name: value for name, value in self.state_dict().items() if name.startswith(("fusion.", "adapters."))}
+
+    def save_pretrained(self, save_directory: str | Path, **options: Any) -> None:  # type: ignore[override]
+        if not self.config.own_weights_only:
+            return super().save_pretrained(save_directory, **options)
+        self.config.save_pretrained(save_directory)
+        save_file(self.own_weights(), Path(save_directory) / WEIGHTS_FILE, metadata={"format": "pt"})
+
+    @classmethod
+    def from_pretrained(cls, name: str | Path) -> "FactifyModel":  # type: ignore[override]
+        """Loads a folder or a Hub id, and refuses one that lacks any weight."""
+        folder = local_folder(name)
+        config = read_config(folder, str(name))
+        if not (folder / WEIGHTS_FILE).exists() and not any(folder.glob("model-*.safetensors")):
+            raise ModelError(f'The model "{name}" has no {WEIGHTS_FILE}; copy or train it again.')
+        if config.own_weights_only:
+            model = cls(config, pretrained_encoders=True)
+            saved = load_file(folder / WEIGHTS_FILE)
+            missing = saved.keys() ^ model.own_weights().keys()
+            model.load_state_dict(saved, strict=False)
+        else:
+            with encoders.quiet_loading():
+                model, report = super().from_pretrained(  # type: ignore[misc]
+                    folder, config=config, dtype=torch.float32, output_loading_info=True
+                )
+            missing = report["missing_keys"]
+        if missing:
+            raise ModelError(f'The weights of "{name}" do not fit its config ({min(missing)}); copy or train it again.')
+        return model.eval()
+
+
+def read_config(folder: Path, name: str) -> FactifyConfig:
+    values = FactifyConfig.get_config_dict(folder)[0] if (folder / "config.json").exists() else {}
+    if values.get("model_type") != FactifyConfig.model_type:
+        raise ModelError(f'"{name}" is not a Factify model; name one that `factify-train fit` made.')
+    if values["format_version"] > FORMAT_VERSION:
+        raise ModelError(f'The model "{name}" was saved by a newer Factify Studio; upgrade to load it.')
+    return FactifyConfig.from_dict(values)
+
+
+def log_probabilities(logits: Tensor, match_logit: Tensor | None, both_images: Tensor) -> Tensor:
+    """The five labels' log-probabilities. Without both pictures, a Multimodal label's share goes to its Text twin."""
+    scores = logits.float().log_softmax(-1)
+    if match_logit is not None:
+        pictures = torch.stack([logsigmoid(match_logit), logsigmoid(-match_logit)], dim=1)
+        scores = torch.cat([(scores[:, :2, None] + pictures[:, None]).flatten(1), scores[:, 2:]], dim=1)
+    stances = scores[:, :4].unflatten(1, (2, 2)).logsumexp(-1)
+    text_only = torch.stack([torch.full_like(stances, NEVER), stances], dim=-1).flatten(1)
+    return torch.where(both_images[:, None], scores, torch.cat([text_only, scores[:, 4:]], dim=1))
