@@ -1,0 +1,32 @@
+"""What the two command lines share: errors as one sentence, and an exit code."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from factify.inputs.errors import FactifyError
+
+
+def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+    logging.basicConfig(format="%(message)s")
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except (FactifyError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def add(commands: Any, name: str, action: Callable[[Any], None], summary: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=action)
+    return parser
+
+
+def add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a folder or a Hub id (default: FACTIFY_MODEL, or the built-in model)")

@@ -1,0 +1,1 @@
+"""Fit, pseudo-label, evaluate and publish Factify models."""

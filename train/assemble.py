@@ -1,0 +1,115 @@
+"""Builds the model that a recipe describes, and decides what in it trains."""
+
+import json
+from pathlib import Path
+
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification
+
+from factify.inputs.errors import InputError, ModelError
+from factify.model import encoders
+from factify.model.compare_fusion import CompareFusion
+from factify.model.config import FactifyConfig
+from factify.model.hub import DEFAULT_MODEL, local_folder, pinned_revision
+from factify.model.modeling import FactifyModel
+from factify.model.processor import FactifyProcessor, ProcessorSettings
+from train.recipe import Recipe
+
+NLI_LABELS = ("entailment", "neutral", "contradiction")
+# Before any picture label is seen: a match is keypoints that agree more than halfway.
+MATCH_PRIOR = ([10.0, 0.0, 0.0], -5.0)
+
+
+def assemble(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
+    if recipe.start_from:
+        folder = DEFAULT_MODEL if recipe.start_from == "default" else local_folder(recipe.start_from)
+        model = FactifyModel.from_pretrained(folder)
+        processor = FactifyProcessor.from_pretrained(folder, model.config)
+    else:
+        model, processor = _from_encoders(recipe)
+    _choose_what_trains(model, recipe)
+    return model, processor
+
+
+def _from_encoders(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
+    (text, text_revision, text_folder), (image, image_revision, image_folder) = map(
+        _locate, (recipe.text_encoder, recipe.image_encoder)
+    )
+    config = FactifyConfig(
+        fusion=recipe.fusion,
+        joint_text=recipe.joint_text,
+        text_encoder=text,
+        text_revision=text_revision,
+        text_architecture=encoders.describe(text_folder),
+        image_encoder=image,
+        image_revision=image_revision,
+        image_architecture=encoders.describe(image_folder, recipe.image_layers),
+        claim_only_from=recipe.claim_only_from or None,
+    )
+    model = FactifyModel(config, pretrained_encoders=True)
+    if isinstance(model.fusion, CompareFusion):
+        _start_compare_head(model.fusion, text_folder)
+    # RoBERTa and its kin spend two positions on padding.
+    positions = model.text_encoder.config.max_position_embeddings - (
+        2 if hasattr(model.text_encoder.embeddings, "padding_idx") else 0
+    )
+    settings = ProcessorSettings(
+        recipe.cleaning,
+        min(recipe.text_tokens, positions // 2 if recipe.joint_text else positions),
+        recipe.passage_tokens,
+        recipe.image_size,
+        **_normalisation(image_folder),
+    )
+    return model, FactifyProcessor(config, settings, text_folder)
+
+
+def _locate(encoder: str) -> tuple[str, str | None, Path]:
+    name, _, revision = (encoder, "", "") if Path(encoder).is_dir() else encoder.partition("@")
+    folder = local_folder(name, revision or None)
+    if not (folder / "config.json").exists():
+        raise ModelError(f'The encoder "{name}" has no config.json; name a transformers model.')
+    return name, pinned_revision(name, folder), folder
+
+
+def _normalisation(folder: Path) -> dict[str, list[float]]:
+    path = folder / "preprocessor_config.json"
+    values = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    return {name: values[name] for name in ("image_mean", "image_std") if name in values}
+
+
+@torch.no_grad()
+def _start_compare_head(fusion: CompareFusion, folder: Path) -> None:
+    """Takes over an NLI checkpoint's own head, where it has one."""
+    fusion.match.weight[0], fusion.match.bias[0] = torch.tensor(MATCH_PRIOR[0]), MATCH_PRIOR[1]
+    labels = {name.lower(): number for number, name in AutoConfig.from_pretrained(folder).id2label.items()}
+    if labels.keys() != set(NLI_LABELS):
+        return
+    with encoders.quiet_loading():
+        classifier = AutoModelForSequenceClassification.from_pretrained(folder)
+    pool, stance = [module for module in classifier.modules() if isinstance(module, torch.nn.Linear)][-2:]
+    if pool.weight.shape == fusion.pool.weight.shape:
+        order = [labels[name] for name in NLI_LABELS]
+        fusion.pool.load_state_dict(pool.state_dict())
+        fusion.stance.load_state_dict({name: value[order] for name, value in stance.state_dict().items()})
+
+
+def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> None:
+    config = model.config
+    model.requires_grad_(False)
+    model.fusion.requires_grad_(True)
+    if recipe.tune == "whole":
+        model.merge_adapters()
+        config.adapter_rank, config.adapter_layers, config.encoders_tuned = 0, 0, True
+        model.text_encoder.requires_grad_(True)
+        model.image_encoder.requires_grad_(True)
+    elif recipe.tune == "adapters":
+        if not config.adapter_rank:
+            config.adapter_rank, config.adapter_layers = recipe.adapter_rank, recipe.adapter_layers
+            model.add_adapters()
+        if not model.adapters:
+            raise InputError("No layer of this text encoder takes an adapter; use --tune whole or --tune frozen.")
+        model.adapters.requires_grad_(True)
+    if isinstance(model.fusion, CompareFusion):
+        # The picture head is fitted apart, on features that are computed once.
+        model.fusion.match.requires_grad_(False)
+        model.image_encoder.requires_grad_(False)

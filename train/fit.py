@@ -1,0 +1,125 @@
+"""One training run, from tables to a folder that loads as a model."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+from transformers import set_seed
+
+from factify.inputs.errors import InputError
+from factify.labels import stance_of
+from factify.metrics import score
+from factify.model.compare_fusion import CompareFusion
+from factify.model.hardware import best_device
+from factify.model.hub import RESULTS_FILE
+from factify.model.modeling import FactifyModel
+from factify.model.processor import FactifyProcessor
+from train.assemble import assemble
+from train.calibrate import calibrate
+from train.card import write_card
+from train.cues import learn_cues
+from train.data import Example, Table, load_table, log, prefer_true_labels, refuse_shared_folders, true_labels_only
+from train.frozen import StateCache
+from train.generated import generate
+from train.picture_head import fit_picture_head
+from train.recipe import Recipe
+from train.seen import overlap, write_seen
+from train.trainer import FactifyTrainer, logits_at
+
+WORK_FOLDER = "checkpoints"
+
+
+def fit_tables(recipe: Recipe, train: Sequence[str], val: Sequence[str], out: Path) -> None:
+    _check_out(out)
+    refuse_shared_folders([*train, *val])
+    # One process fills the picture cache, and the others then find it full.
+    with PartialState(cpu=best_device().type == "cpu").local_main_process_first():
+        tables = [load_table(name, recipe.rows_per_table, recipe.seed) for name in train]
+        validation = [true_labels_only(load_table(name, recipe.val_rows_per_table, recipe.seed)) for name in val]
+    fit(recipe, tables, validation, out)
+
+
+def fit(
+    recipe: Recipe,
+    tables: Sequence[Table],
+    validation: Sequence[Table],
+    out: Path,
+    cache: StateCache | None = None,
+) -> None:
+    set_seed(recipe.seed)
+    examples = prefer_true_labels([example for table in tables for example in table.examples])
+    held_out = [example for table in validation for example in table.examples]
+    shared = overlap(held_out, examples)
+    if note := shared.note():
+        log.warning("Validation: %s", note)
+    model, processor = assemble(recipe)
+    # Checkpoints of other settings or rows must not be resumed.
+    work = out / WORK_FOLDER / fingerprint(recipe, examples, held_out)
+    generated = generate(examples, recipe.generated_rows, recipe.seed)
+    rows = examples + generated
+    compares = isinstance(model.fusion, CompareFusion)
+    if compares:
+        processor.settings.cues = processor.settings.cues or learn_cues(
+            examples + generate(examples, 3 * recipe.generated_rows, recipe.seed + 1)
+        )
+        rows = [replace(row, label=stance_of(row.label), claim_image="", document_image="") for row in rows]
+    trainer = FactifyTrainer(model, processor, recipe, rows, held_out, work)
+    if compares:
+        fit_picture_head(model, processor, examples, recipe.seed)
+    with (cache or StateCache(work / "states")).serving(model):
+        outputs = trainer.run()
+    if not trainer.is_world_process_zero():
+        return
+    results: dict[str, Any] = {
+        "recipe": _without_paths(asdict(recipe)),
+        "train": [table.summary() for table in tables],
+        "generated_rows": len(generated),
+        "validation": [table.summary() for table in validation],
+    }
+    if outputs is not None:
+        calibrate(model.config, outputs, held_out)
+        scores = score(
+            [example.label for example in held_out], logits_at(outputs, model.config.temperature).exp().numpy()
+        )
+        results |= {"scores": asdict(scores), "note": shared.note()}
+    _export(model, processor, results, out)
+    write_seen(out, examples, recipe.start_from)
+    shutil.rmtree(out / WORK_FOLDER)
+
+
+def _check_out(out: Path) -> None:
+    ours = (out / RESULTS_FILE).exists() or (out / WORK_FOLDER).exists()
+    if out.is_file() or (not ours and any((out / name).exists() for name in ("README.md", "config.json"))):
+        raise InputError(f'--out "{out}" holds files that training would overwrite; name a new folder.')
+
+
+def fingerprint(recipe: Recipe, *sets: Sequence[Example]) -> str:
+    digest = hashlib.sha256(repr(recipe).encode())
+    for examples in sets:
+        for example in examples:
+            digest.update(repr((example.claim, example.document, example.label, example.both_images)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _without_paths(values: dict[str, Any]) -> dict[str, Any]:
+    """A folder's name without the rest of its path, which has no place in a published model."""
+    return values | {
+        key: Path(values[key]).absolute().name
+        for key in ("start_from", "text_encoder", "image_encoder")
+        if values.get(key) and Path(values[key]).is_dir()
+    }
+
+
+def _export(model: FactifyModel, processor: FactifyProcessor, results: dict[str, Any], out: Path) -> None:
+    config = model.config
+    config.trained = True
+    config.update(_without_paths({"text_encoder": config.text_encoder, "image_encoder": config.image_encoder}))
+    model.save_pretrained(out)
+    processor.save_pretrained(out)
+    (out / RESULTS_FILE).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    write_card(out, config, results)

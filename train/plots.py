@@ -1,0 +1,38 @@
+"""The two pictures of an evaluation."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from factify.metrics import Scores
+
+
+def plot_confusion(scores: Scores, path: Path) -> None:
+    figure = Figure((6, 5), layout="constrained")
+    axes = figure.subplots()
+    counts = np.array(scores.confusion)
+    names = [one.label.replace("_", "\n") for one in scores.classes]
+    axes.imshow(counts, cmap="Blues", vmin=0)
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(
+            column, row, str(count), ha="center", va="center", color="white" if count > counts.max() / 2 else "black"
+        )
+    axes.set_xticks(range(len(names)), names, fontsize=9)
+    axes.set_yticks(range(len(names)), names, fontsize=9)
+    axes.set(xlabel="Answer", ylabel="True label", title=f"Weighted F1 {scores.weighted_f1:.3f} on {scores.rows} rows")
+    figure.savefig(path, dpi=130)
+
+
+def plot_calibration(scores: Scores, path: Path) -> None:
+    figure = Figure((5, 5), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], "--", color="grey", label="Perfect calibration")
+    points = [(one.confidence, one.accuracy) for one in scores.calibration]
+    axes.plot(*zip(*points, strict=True), "o-", label="Model (rows in each bin)")
+    for point, one in zip(points, scores.calibration, strict=True):
+        axes.annotate(str(one.rows), point, xytext=(5, -12), textcoords="offset points", fontsize=8)
+    axes.set(xlabel="Probability of the answer", ylabel="Share right")
+    axes.set_title(f"Calibration error {scores.calibration_error:.3f}")
+    axes.legend(loc="upper left")
+    figure.savefig(path, dpi=130)
