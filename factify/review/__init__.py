@@ -1,0 +1,1 @@
+"""The review store, its queue and its exports. Nothing here imports gradio."""
