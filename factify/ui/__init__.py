@@ -1,0 +1,1 @@
+"""The Gradio app. `views` and `report` render HTML and need no gradio."""

@@ -1,0 +1,77 @@
+"""The Review tab. Its script talks to one endpoint outside the queue, so that no check or batch delays a key."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import gradio as gr
+
+from factify import settings
+from factify.inputs import limits
+from factify.inputs.errors import FactifyError, InputError
+from factify.inputs.upload import open_upload
+from factify.review.access import AccessError
+from factify.review.importing import import_rows
+from factify.review.queue import ORDERS
+from factify.studio import Studio
+from factify.ui.batch_tab import table_upload
+from factify.ui.downloads import Downloads
+from factify.ui.review_screen import Screen, Sent
+from factify.ui.views import notice, render
+from factify.ui.wiring import IN_BULK, UNLISTED, reviewer_of
+
+SHOW_NEXT = "() => { factify.review.enter(); }"
+
+
+class ReviewTab:
+    def __init__(self, studio: Studio, downloads: Downloads, tab: gr.Tab) -> None:
+        self.studio, self.downloads = studio, downloads
+        if settings.has_sign_in():
+            gr.LoginButton(size="sm", icon=None)
+        gr.HTML(render("review", orders=ORDERS), apply_default_css=False, js_on_load=None)
+        with gr.Accordion("Import items", open=False, elem_id="review-import"), gr.Row():
+            with gr.Column():
+                file, text_only = table_upload("A table, or a zip of one with its pictures")
+            with gr.Column():
+                start = gr.Button("Import", variant="primary")
+                status = gr.HTML(apply_default_css=False, js_on_load=None)
+        start.click(self.import_table, [file, text_only], status, **UNLISTED, **IN_BULK).then(None, js=SHOW_NEXT)
+        tab.select(None, js=SHOW_NEXT)
+        message = gr.Textbox(visible=False)
+        endpoint = gr.Button(visible=False)
+        endpoint.click(
+            self.review,
+            message,
+            message,
+            api_name="review",
+            queue=False,
+            concurrency_limit=None,
+            api_visibility="undocumented",
+        )
+
+    def review(self, message: str, request: gr.Request, profile: gr.OAuthProfile | None) -> str:
+        try:
+            reviewer = reviewer_of(self.studio, request, profile)
+            reply = Screen(self.studio, reviewer, Sent.read(message), self.downloads.offer).act()
+        except FactifyError as error:
+            reply = {"error": str(error), "refused": isinstance(error, AccessError)}
+        return json.dumps(reply)
+
+    def import_table(
+        self, path: str | None, text_only: bool, request: gr.Request, profile: gr.OAuthProfile | None
+    ) -> Iterator[str]:
+        try:
+            reviewer_of(self.studio, request, profile)
+            store = self.studio.store()
+            if not path:
+                raise InputError("No table is chosen; add one first.")
+            with tempfile.TemporaryDirectory(prefix="factify-import-") as folder:
+                upload = open_upload(
+                    Path(path), Path(folder), text_only, limits.UPLOAD_ROWS, "factify review import TABLE"
+                )
+                for report in import_rows(store, upload.rows(), upload.locator, self.studio.checker):
+                    yield render("progress", done=report.rows, total=upload.count)
+            yield notice(report)
+        except FactifyError as error:
+            yield notice(error, "error")
