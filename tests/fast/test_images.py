@@ -1,0 +1,100 @@
+import struct
+import zlib
+
+import numpy as np
+import pillow_heif
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from factify import InputError
+from factify.inputs.fetch import fetch_image
+from factify.inputs.images import LONG_SIDE, read_image
+from factify.model.keypoints import agreement
+from tests.servers import serving
+from tests.tiny import encoded, photo
+
+PHOTO = photo(1)
+
+
+def as_people_have_it(kind):
+    pillow_heif.register_heif_opener()
+    if kind == "rotated":
+        exif = Image.Exif()
+        exif[0x0112] = 6
+        return encoded(PHOTO.rotate(90, expand=True), exif=exif)
+    if kind == "16-bit":
+        return encoded(Image.fromarray(np.asarray(PHOTO.convert("L")).astype(np.uint16) * 257), "PNG")
+    return encoded(PHOTO.convert("CMYK")) if kind == "CMYK" else encoded(PHOTO, kind)
+
+
+@pytest.mark.parametrize("kind", ["rotated", "16-bit", "CMYK", "HEIF", "AVIF", "WEBP", "GIF", "TIFF", "BMP"])
+def test_every_format_decodes_to_the_same_picture(kind):
+    image = read_image(as_people_have_it(kind), "claim image")
+    assert (image.mode, image.size) == ("RGB", PHOTO.size)
+    assert np.abs(np.asarray(image.convert("L"), float) - np.asarray(PHOTO.convert("L"))).mean() < 6
+    assert agreement(image, PHOTO).strength == 1
+
+
+def test_transparency_is_white_not_black():
+    assert read_image(encoded(Image.new("RGBA", (4, 4)), "PNG"), "claim image").getpixel((0, 0)) == (255, 255, 255)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 30_000), (8660, 5780)])
+def test_odd_sizes_are_checked(checker, size):
+    data = encoded(Image.new("L", size))
+    assert max(read_image(data, "claim image").size) <= LONG_SIDE
+    assert checker.check("A claim", "A document", data, PHOTO).image_match < 0.5
+
+
+def test_too_many_pixels_are_refused_from_the_header():
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    for side in (12_000, 60_000):
+        png = (
+            b"\x89PNG\r\n\x1a\n"
+            + chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0))
+            + chunk(b"IDAT", b"")
+        )
+        with pytest.raises(InputError, match="document image is over 120 megapixels"):
+            read_image(png, "document image")
+
+
+@given(st.sampled_from(["JPEG", "PNG", "GIF", "WEBP"]), st.integers(0, 600), st.binary(max_size=20))
+def test_a_cut_off_file_is_an_input_error(kind, length, junk):
+    with pytest.raises(InputError, match="claim image"):
+        read_image(encoded(PHOTO, kind)[:length] + junk, "claim image")
+
+
+def test_keypoints_locate_a_mirrored_crop_in_a_collage():
+    collage = Image.new("RGB", (560, 240), "white")
+    collage.paste(photo(2), (0, 0))
+    collage.paste(ImageOps.mirror(PHOTO.crop((40, 20, 280, 220))), (320, 20))
+    found = agreement(collage, PHOTO)
+    assert found.mirrored and found.strength == 1
+    assert found.claim_points[:, 0].min() > 320 / 560
+    assert agreement(photo(3), PHOTO).strength < 0.3
+
+
+def test_the_fetcher_retries_caches_and_caps(monkeypatch):
+    monkeypatch.setattr("factify.inputs.fetch.FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("factify.inputs.limits.IMAGE_BYTES", 100_000)
+    asked = []
+
+    def host(_method, path, _headers, _body):
+        asked.append(path)
+        pages = {
+            "/flaky": (503 if len(asked) == 1 else 200, encoded(PHOTO)),
+            "/page": (200, b"<html>"),
+            "/big": (200, bytes(200_000)),
+        }
+        return *pages.get(path, (404, b"")), {}
+
+    with serving(host) as url:
+        assert fetch_image(f"{url}/flaky", "claim image") == fetch_image(f"{url}/flaky", "claim image")
+        for path, message in (("/gone", "HTTP 404"), ("/page", "not a picture"), ("/big", "is over")):
+            with pytest.raises(InputError, match=message):
+                fetch_image(url + path, "claim image")
+    assert asked == ["/flaky", "/flaky", "/gone", "/page", "/big"]

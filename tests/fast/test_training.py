@@ -1,0 +1,215 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from factify import Checker, InputError
+from factify.model import encoders as encoder_functions
+from factify.model.config import FactifyConfig
+from tests import tiny
+from train.calibrate import calibrate
+from train.cli import main
+from train.cues import learn_cues
+from train.data import Example, load_table, prefer_true_labels, refuse_shared_folders
+from train.generated import generate
+from train.recipe import load_recipe
+from train.trainer import FactifyTrainer
+
+
+@pytest.fixture
+def fit_command(encoders, table):
+    def command(out, recipe="paper-conv1d", **values):
+        values = tiny.overrides(encoders, recipe) | {"epochs": 3, "batch_size": 4, "train": table, "out": out} | values
+        return ["fit", "--recipe", recipe, *tiny.flags(values)]
+
+    return command
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def test_flags_override_a_recipe_and_mistakes_are_named(tmp_path):
+    assert (load_recipe("paper-joint").learning_rate, load_recipe("paper-joint", epochs=2).epochs) == (2e-4, 2)
+    assert (load_recipe("default").start_from, load_recipe("default", text_encoder="other").start_from) == (
+        "default",
+        "",
+    )
+    (tmp_path / "own.toml").write_text('extends = "default"\nepoch = 2')
+    with pytest.raises(InputError, match='sets "epoch"'):
+        load_recipe(str(tmp_path / "own.toml"))
+    with pytest.raises(InputError, match="epochs is 0"):
+        load_recipe("default", epochs=0)
+
+
+@pytest.mark.parametrize("recipe", ["paper-conv1d", "paper-resnet", "default"])
+def test_a_killed_run_resumes_to_the_same_weights(fit_command, table, tmp_path, monkeypatch, recipe):
+    assert main(fit_command(tmp_path / "whole", recipe, val=table)) == 0
+    step, steps = FactifyTrainer.training_step, []
+
+    def dying(*arguments, **options):
+        steps.append(1)
+        if len(steps) == 5:
+            raise KeyboardInterrupt
+        return step(*arguments, **options)
+
+    monkeypatch.setattr(FactifyTrainer, "training_step", dying)
+    assert main(fit_command(tmp_path / "killed", recipe, val=table)) == 130
+    [checkpoint] = (tmp_path / "killed").glob("checkpoints/*/checkpoint-3")
+    (checkpoint.parent / "checkpoint-99").mkdir()
+    assert main(fit_command(tmp_path / "killed", recipe, val=table)) == 0
+    assert len(steps) == 5 + 6
+    torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"))
+
+
+def test_the_best_epoch_is_kept_not_the_last(fit_command, table, tmp_path, monkeypatch):
+    from train import trainer
+
+    assert main(fit_command(tmp_path / "one", epochs=1)) == 0
+    score, falling = trainer.score, iter([0.9, 0.5, 0.1])
+    monkeypatch.setattr(trainer, "score", lambda *values: replace(score(*values), weighted_f1=next(falling)))
+    assert main(fit_command(tmp_path / "three", val=table)) == 0
+    torch.testing.assert_close(weights(tmp_path / "three"), weights(tmp_path / "one"))
+
+
+def test_frozen_encoders_run_once_an_input(fit_command, tmp_path, monkeypatch):
+    run, calls = encoder_functions.run_text, []
+    monkeypatch.setattr(encoder_functions, "run_text", lambda *values: calls.append(len(values[1])) or run(*values))
+    assert main(fit_command(tmp_path / "out", tune="frozen")) == 0
+    assert sum(calls) == 20
+
+
+def test_two_processes_train_one_model(fit_command, table, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    command = fit_command(tmp_path / "out", val=table, epochs=20, batch_size=5, learning_rate=5e-3)
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
+    done = subprocess.run(
+        [*launch, "-m", "train", *command], capture_output=True, text=True, env=environment, timeout=300
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    # Ten rows at five a process make one step an epoch.
+    assert "20/20" in done.stderr and done.stdout.count("Saved to") == 1
+    results = json.loads((tmp_path / "out" / "results.json").read_text())
+    assert results["scores"]["rows"] == 10 and results["scores"]["accuracy"] >= 0.9
+    assert "10 of 10 rows are also training rows" in results["note"]
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper-attention"])
+def test_fit_takes_text_labels_dead_pictures_and_a_missing_class(fit_command, tmp_path, caplog, recipe):
+    rows = tiny.make_rows(tmp_path, 4)
+    rows[0]["claim_image"], rows[1]["Category"] = "gone.jpg", "support"
+    (tmp_path / rows[2]["document_image"]).write_text("not a picture")
+    path = tiny.write_csv(tmp_path / "rows.csv", rows)
+    assert [row.both_images for row in load_table(str(path)).examples] == [False, True, False, True]
+    assert main(fit_command(tmp_path / "out", recipe, train=path)) == 0
+    assert "2 pictures cannot be had, and are masked" in caplog.text
+    assert Checker.from_pretrained(tmp_path / "out").check("A claim", "A document").evidence
+
+
+def test_one_picture_folder_cannot_serve_two_splits(tmp_path):
+    (tmp_path / "claim").mkdir()
+    (tmp_path / "claim" / "1.jpg").touch()
+    tables = [
+        str(
+            tiny.write_csv(
+                tmp_path / f"{name}.csv", [{"claim": "a", "document": "b", "claim_image": f"http://127.0.0.1/{name}"}]
+            )
+        )
+        for name in ("train", "val")
+    ]
+    with pytest.raises(InputError, match="could belong to"):
+        refuse_shared_folders(tables)
+
+
+def test_pseudo_labels_yield_to_people_and_are_never_scored(trained, fit_command, tmp_path, capsys):
+    rows = [row | {"Category": ""} for row in tiny.make_rows(tmp_path, 6, seed=1)]
+    truths = tiny.write_csv(tmp_path / "truths.csv", [row | {"Category": "Refute"} for row in rows[1:]])
+    unlabelled, pseudo = tiny.write_csv(tmp_path / "in.csv", rows), tmp_path / "sub" / "pseudo.csv"
+    command = ["pseudo-label", "--model", str(trained()), "-o", str(pseudo)]
+    assert main([*command, str(truths)]) == 0
+    assert {(row["Category"], row["label_origin"]) for row in tiny.read_csv(pseudo)} == {("Refute", "reviewer")}
+    assert main([*command, str(unlabelled)]) == 0
+    confidences = sorted(float(row["confidence"]) for row in tiny.read_csv(pseudo))
+    examples = load_table(str(pseudo)).examples
+    assert len(examples) == 6 and all(row.pseudo and row.both_images for row in examples)
+    assert [row.pseudo for row in prefer_true_labels(examples + load_table(str(truths)).examples)] == [True] + [
+        False
+    ] * 5
+    assert main(["evaluate", str(pseudo), "--model", str(trained())]) == 2
+    assert "only pseudo labels" in capsys.readouterr().err
+    assert main([*fit_command(tmp_path / "out", epochs=1), "--train", str(pseudo)]) == 0
+    assert main(["evaluate", str(truths), "--model", str(tmp_path / "out")]) == 0
+    assert "transductive" in capsys.readouterr().out
+    assert main([*command, str(unlabelled), "--threshold", str((confidences[1] + confidences[2]) / 2)]) == 0
+    assert sum(bool(row["Category"]) for row in tiny.read_csv(pseudo)) == 4
+
+
+def test_evaluate_and_baseline_report_alike(trained, table, tmp_path):
+    answer = tmp_path / "answer.zip"
+    assert (
+        main(["evaluate", str(table), *tiny.flags({"model": trained(), "out": tmp_path / "a", "answer": answer})]) == 0
+    )
+    assert main(["baseline", *tiny.flags({"train": table, "val": table, "out": tmp_path / "b"})]) == 0
+    for folder in ("a", "b"):
+        assert {path.name for path in (tmp_path / folder).iterdir()} == {
+            "scores.json",
+            "confusion.png",
+            "calibration.png",
+        }
+    assert json.loads((tmp_path / "a" / "scores.json").read_text())["weighted_f1"] == 1
+    assert zipfile.ZipFile(answer).read("answer.csv").startswith(b"Id,Category\n1,Support_Multimodal\n2,Support_Text\n")
+
+
+def test_the_comparison_writes_its_table(encoders, table, tmp_path):
+    values = tiny.overrides(encoders, "paper-conv1d") | {"epochs": 1, "tune": "frozen", "train": table, "val": table}
+    assert main(["compare", *tiny.flags(values | {"out": tmp_path})]) == 0
+    lines = (tmp_path / "comparison.md").read_text().splitlines()
+    assert [line.split()[1] for line in lines[4:]] == ["baseline", "paper-conv1d", "paper-attention", "paper-joint"]
+
+
+def test_calibration_tempers_an_overconfident_model():
+    config = FactifyConfig()
+    outputs = torch.tensor([[0, 0, 8.0, 0, 0]] * 100)
+    calibrate(config, outputs, [Example("", "", "", "Refute" if number < 70 else "support") for number in range(100)])
+    assert (outputs[0, :3] / config.temperature).softmax(0)[2] == pytest.approx(0.7, abs=0.02)
+    assert config.review_below > 0.7
+
+
+def test_cues_are_learned_from_the_rows():
+    endings = {"support": "Quite sound.", "Refute": "Utter bunk."}
+    rows = [
+        Example("", f"{n}", f"Some filler. {ending} More of that.", label)
+        for n in range(40)
+        for label, ending in endings.items()
+    ]
+    cues = learn_cues(rows)
+    assert cues["bunk"] > 0.1 > cues.get("filler", 0)
+
+
+def test_generated_rows_are_seeded_and_balanced():
+    documents = [
+        f"The council of Town{name} was asked for 12 new buses by Mayor Smith{name}. "
+        f"Drivers in the north of {name} have waited for them since spring."
+        for name in "abcdef"
+    ]
+    rows = [Example("", "", document) for document in documents]
+    made = generate(rows, 30, seed=1)
+    assert made == generate(rows, 30, seed=1)
+    assert sorted(row.label for row in made) == ["insufficient"] * 10 + ["refute"] * 10 + ["support"] * 10
+    assert all(row.claim.split(", and ")[0][1:].rstrip(".") in row.document for row in made if row.label == "support")
