@@ -67,7 +67,7 @@ def summary(answers: Iterable[tuple[Row, Mapping[str, Any]]]) -> str:
                 probabilities.append([float(cells[label]) for label in LABELS])
         except InputError as error:
             bad_label = bad_label or f" Rows with an unknown label are not scored; {error}"
-    text = f"{rows:,} rows: {unsure:,} unsure, {errors:,} with an error."
+    text = f"Rows: {rows:,}, of which {unsure:,} unsure and {errors:,} with an error."
     if truths:
         scores = score(truths, probabilities)
         text += (

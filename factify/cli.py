@@ -177,3 +177,7 @@ def _ask_for_token() -> str:
     if not token:
         raise InputError("No token was given for the Space; type one, or set FACTIFY_SPACE_TOKEN.")
     return token
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -38,7 +38,7 @@ def second_opinion_share() -> float:
 
 def has_sign_in() -> bool:
     """Gradio pretends to sign people in anywhere but on a Space that has `hf_oauth` set."""
-    return on_space() and bool(os.environ.get("OAUTH_CLIENT_ID"))
+    return on_space() and os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("OAUTH_CLIENT_ID"))
 
 
 def on_zero_gpu() -> bool:

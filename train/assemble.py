@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
@@ -71,7 +72,7 @@ def _locate(encoder: str) -> tuple[str, str | None, Path]:
     return name, pinned_revision(name, folder), folder
 
 
-def _normalisation(folder: Path) -> dict[str, list[float]]:
+def _normalisation(folder: Path) -> dict[str, Any]:
     path = folder / "preprocessor_config.json"
     values = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
     return {name: values[name] for name in ("image_mean", "image_std") if name in values}

@@ -63,6 +63,6 @@ def _fit(documents: list[list[set[str]]], numbers: dict[str, int], refuted: torc
         loss = binary_cross_entropy_with_logits(totals[:, 0] / totals[:, 1], refuted)
         loss += SPARSITY * weights.abs().sum() + SHRINKAGE * weights.square().sum()
         optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimizer.step()
     return weights[:, 0].tolist()

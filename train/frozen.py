@@ -46,7 +46,7 @@ class StateCache:
 
         def image_states(pixels: Tensor) -> Tensor:
             key = [owner, config.image_encoder, config.image_architecture]
-            return torch.cat([self._states(key, [one], encode_images) for one in pixels.split(1)])  # type: ignore[no-untyped-call]
+            return torch.cat([self._states(key, [one], encode_images) for one in pixels.split(1)])
 
         if not _trains(model.text_encoder, model.adapters):
             vars(model)["text_states"] = text_states

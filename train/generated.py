@@ -73,7 +73,8 @@ def generate(examples: Sequence[Example], count: int, seed: int) -> list[Example
     rows: list[Example] = []
     for _ in range(50 * count if len(plain) > 1 else 0):
         (sentences, facts), (unrelated, foreign) = chance.sample(plain, 2)
-        material = Material(*chance.sample(facts, 2), chance.choice(foreign), chance)  # type: ignore[call-arg]
+        fact, second = chance.sample(facts, 2)
+        material = Material(fact, second, chance.choice(foreign), chance)
         if draft := KINDS[len(rows) % len(KINDS)](material):
             claim, core, label = draft
             # The context is the fact's own article or, as on a cluttered page, another one.

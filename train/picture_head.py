@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from factify.labels import pictures_match
-from factify.model.compare_fusion import picture_features
+from factify.model.compare_fusion import CompareFusion, picture_features
 from factify.model.modeling import FactifyModel
 from factify.model.processor import FactifyProcessor
 from train.data import Example
@@ -29,6 +29,7 @@ def fit_picture_head(model: FactifyModel, processor: FactifyProcessor, examples:
     batches = tqdm(range(0, len(rows), BATCH_ROWS), "Comparing pictures", leave=False, delay=2)
     features = torch.cat([features_of(model, processor, rows[start : start + BATCH_ROWS]) for start in batches])
     matches = torch.tensor([float(bool(pictures_match(example.label))) for example in rows])
+    assert isinstance(model.fusion, CompareFusion)
     head = model.fusion.match
     start = torch.cat([head.weight[0], head.bias]).detach().cpu()
     weights = start.clone().requires_grad_()
@@ -38,10 +39,10 @@ def fit_picture_head(model: FactifyModel, processor: FactifyProcessor, examples:
         optimizer.zero_grad()
         misfit = binary_cross_entropy_with_logits(features @ weights[:-1] + weights[-1], matches, reduction="sum")
         total = misfit + PULL * (weights - start).square().sum()
-        total.backward()  # type: ignore[no-untyped-call]
+        total.backward()
         return total
 
-    optimizer.step(loss)  # type: ignore[no-untyped-call]
+    optimizer.step(loss)
     head.load_state_dict({"weight": weights[None, :-1], "bias": weights[-1:]})
     return len(rows)
 

@@ -1,5 +1,6 @@
 """Recipes: every value that decides a training run."""
 
+import logging
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -16,7 +17,10 @@ CHOICES = {
     "precision": ("auto", "fp32", "bf16", "fp16"),
 }
 # With `start_from`, these are already fixed by the model that training starts from.
-ARCHITECTURE = ("fusion", "joint_text", "text_encoder", "image_encoder", "image_layers", "claim_only_from")
+ARCHITECTURE = (
+    *("fusion", "joint_text", "text_encoder", "image_encoder", "image_layers", "claim_only_from"),
+    *("cleaning", "text_tokens", "passage_tokens", "image_size", "adapter_rank", "adapter_layers"),
+)
 _POSITIVE = (
     "epochs",
     "batch_size",
@@ -62,7 +66,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for option in fields(self):
-            value, kind = getattr(self, option.name), type(option.default)
+            value: Any = getattr(self, option.name)
+            kind: Any = type(option.default)
             if not isinstance(value, (int, float) if kind is float else kind):
                 raise InputError(f"The recipe's {option.name} is {value!r}; give a {kind.__name__}.")
             if option.name in CHOICES and value not in CHOICES[option.name]:
@@ -82,11 +87,14 @@ def recipe_names() -> list[str]:
 def load_recipe(name: str, **overrides: Any) -> Recipe:
     """A recipe by name or by path, with any values replaced."""
     values = _read(name)
-    if "start_from" not in overrides and any(
-        overrides.get(key, values.get(key)) != values.get(key) for key in ARCHITECTURE
-    ):
-        # Trained weights do not fit another architecture, so the run starts from the pretrained encoders.
-        values["start_from"] = ""
+    current = vars(Recipe) | values
+    if changed := next((key for key in ARCHITECTURE if overrides.get(key, current[key]) != current[key]), None):
+        if overrides.get("start_from"):
+            raise InputError(f"The model in --start-from has its own {changed}; leave out one of the two flags.")
+        if values.pop("start_from", ""):
+            logging.getLogger("train").warning(
+                "With another %s, training starts from the pretrained encoders.", changed
+            )
     if overrides.get("fusion", "attention") != "attention":
         values["joint_text"] = overrides["fusion"] == "compare"
     if "learning_rate" in overrides:

@@ -155,5 +155,5 @@ def _shares(values: Tensor) -> Tensor:
     return values / values.sum(-1, keepdim=True).clamp(min=1e-12)
 
 
-def _rounded(values: Tensor) -> list:  # type: ignore[type-arg]
+def _rounded(values: Tensor) -> list:
     return values.double().round(decimals=4).tolist()

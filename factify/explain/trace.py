@@ -23,7 +23,7 @@ class Trace:
     image_effect: Tensor | None
 
 
-@torch.enable_grad()  # type: ignore[no-untyped-call]
+@torch.enable_grad()
 def trace(model: FactifyModel, batch: dict[str, Tensor]) -> Trace:
     text, layers = _text(model, batch)
     images, image_attention = _images(model, batch)

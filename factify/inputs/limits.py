@@ -18,7 +18,7 @@ BATCH_TAB_ROWS = 20_000
 UNPACKED_BYTES = 2_000 * MEGABYTE
 ZIP_MEMBERS = 2 * UPLOAD_ROWS + 1_000
 
-# Two pictures in base64 and a document at its limit fit in one request.
-REQUEST_BYTES = 400 * MEGABYTE
+# A document at its limit fits, even with every character escaped as \uXXXX.
+REQUEST_BYTES = 130 * MEGABYTE
 QUEUE_LENGTH = 64
 UPLOAD_LIFE_SECONDS = 3_600

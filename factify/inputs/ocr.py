@@ -25,7 +25,7 @@ def read_picture_text(source: ImageSource, field: str) -> str:
 
 
 def claim_or_its_picture_text(claim: str | None, picture: ImageSource | None) -> str:
-    if (claim and claim.strip()) or not picture:
+    if str(claim or "").strip() or not picture:
         return claim or ""
     try:
         return read_picture_text(picture, "claim image")

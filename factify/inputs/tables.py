@@ -23,7 +23,16 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".parquet")
 SEPARATORS = ",\t;|"
 # How far down a header is looked for, below a title or notes.
 HEADER_SEARCH_ROWS = 30
-_FIELDS = ("id", "claim", "document", "claim_image", "document_image", "claim_ocr", "document_ocr", "label")
+_FIELDS: tuple[str, ...] = (
+    "id",
+    "claim",
+    "document",
+    "claim_image",
+    "document_image",
+    "claim_ocr",
+    "document_ocr",
+    "label",
+)
 _FIELDS += (ORIGIN_COLUMN, "confidence", "group", "note")
 _COLUMNS = {name.replace("_", ""): name for name in _FIELDS} | {"category": "label"}
 

@@ -22,7 +22,7 @@ class Adapter(nn.Module):
         self._hook.remove()
 
     def _adapt(self, _target: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
-        return output + self.up(self.down(inputs[0]) * SCALE)  # type: ignore[no-any-return]
+        return output + self.up(self.down(inputs[0]) * SCALE)
 
 
 def targets(encoder: nn.Module, top_layers: int) -> dict[str, nn.Linear]:

@@ -38,11 +38,11 @@ def describe(folder: Path, layers: int | None = None) -> dict[str, Any]:
 def build(architecture: dict[str, Any] | None, weights: Path | None = None) -> PreTrainedModel:
     assert architecture, "the config describes no encoder"
     config = AutoConfig.for_model(**architecture)
-    options = {"add_pooling_layer": False} if config.model_type in _WITH_POOLER else {}
+    options: dict[str, Any] = {"add_pooling_layer": False} if config.model_type in _WITH_POOLER else {}
     if weights is None:
-        return AutoModel.from_config(config, **options)  # type: ignore[no-any-return]
+        return AutoModel.from_config(config, **options)
     with quiet_loading():
-        return AutoModel.from_pretrained(weights, config=config, dtype=torch.float32, **options)  # type: ignore[no-any-return]
+        return AutoModel.from_pretrained(weights, config=config, dtype=torch.float32, **options)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from huggingface_hub import errors, snapshot_download
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+from huggingface_hub.utils import httpx
 
 from factify.inputs.errors import ModelError
 

@@ -103,8 +103,12 @@ class FactifyModel(PreTrainedModel):
         image_mask: Tensor,
         keypoint_agreement: Tensor | None = None,
     ) -> FactifyOutput:
-        flat = (tensor.flatten(0, 1) for tensor in (input_ids, token_type_ids, attention_mask, in_document))
-        text = Encoded(self.text_states(*flat).float().unflatten(0, input_ids.shape[:2]), attention_mask)
+        ids, types, mask, document = (
+            one.flatten(0, 1) for one in (input_ids, token_type_ids, attention_mask, in_document)
+        )
+        text = Encoded(
+            self.text_states(ids, types, mask, document).float().unflatten(0, input_ids.shape[:2]), attention_mask
+        )
         return self.fuse(text, self.encode_images(pixel_values, image_mask), image_mask, keypoint_agreement)
 
     def fuse(
@@ -124,10 +128,10 @@ class FactifyModel(PreTrainedModel):
             return reader.read(self.text_encoder, ids, mask, in_document, full_layers, self._positions, attentions)
         # Longformer's attention is a sliding window, not a map of every token to every other.
         if attentions is None or config.model_type == "longformer":
-            return encoders.run_text(self.text_encoder, ids, mask, types).last_hidden_state  # type: ignore[no-any-return]
+            return encoders.run_text(self.text_encoder, ids, mask, types).last_hidden_state
         output = encoders.run_text(self.text_encoder, ids, mask, types, output_attentions=True)
         attentions += [(layer, None) for layer in output.attentions]
-        return output.last_hidden_state  # type: ignore[no-any-return]
+        return output.last_hidden_state
 
     def image_states(self, pixels: Tensor) -> Tensor:
         return encoders.image_tokens(encoders.run_images(self.image_encoder, pixels).last_hidden_state)
@@ -158,10 +162,10 @@ class FactifyModel(PreTrainedModel):
             model.load_state_dict(saved, strict=False)
         else:
             with encoders.quiet_loading():
-                model, report = super().from_pretrained(  # type: ignore[misc]
+                loaded: Any = super().from_pretrained(
                     folder, config=config, dtype=torch.float32, output_loading_info=True
                 )
-            missing = report["missing_keys"]
+            model, missing = loaded[0], loaded[1]["missing_keys"]
         if missing:
             raise ModelError(f'The weights of "{name}" do not fit its config ({min(missing)}); copy or train it again.')
         return model.eval()

@@ -71,7 +71,7 @@ class FactifyProcessor:
         self.settings = settings
         with quiet_loading():
             self.tokenizer: Any = AutoTokenizer.from_pretrained(tokenizer_folder)
-        self._backend = self.tokenizer.backend_tokenizer
+        self._backend: Any = self.tokenizer.backend_tokenizer
         self._backend.no_padding()
         self._backend.no_truncation()
         # A typed "[SEP]" is text.

@@ -69,7 +69,7 @@ def read(
             hidden = torch.where(in_claim[..., None], hidden.scatter(1, index, updated.to(hidden.dtype)), hidden)
         if attentions is not None:
             attentions.append((attention, rows))
-    return hidden  # type: ignore[no-any-return]
+    return hidden
 
 
 def _layer(

@@ -27,6 +27,9 @@ class Visitor:
 
 def reviewer_name(visitor: Visitor, local_only: bool) -> str:
     """`local_only` says that the server listens on loopback alone and has no share link."""
+    # A signed-in reviewer's cookie also goes along with requests that other sites make.
+    if visitor.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        raise AccessError("Review cannot be reached from another site's page; open the app itself.")
     listed = settings.reviewers()
     if settings.on_space():
         if name := next((name for name in listed if name.lower() == (visitor.hub_name or "").lower()), None):

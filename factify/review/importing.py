@@ -179,7 +179,7 @@ def _records(item_id: str, row: Row, content: dict[str, Any], verdict: Verdict |
     yield Record(item_id, "item", item_id, body=content)
     label = row.parsed_label()
     if verdict is None:
-        body = {"label": label, "confidence": _given_confidence(row), "model": "table", "evidence": []}
+        body: dict[str, Any] = {"label": label, "confidence": _given_confidence(row), "model": "table", "evidence": []}
         yield Record(new_uid(), "prediction", item_id, body=body)
         return
     both_images = all(content[f"{side}_image"] not in ("", GAP) for side in SIDES)

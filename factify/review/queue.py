@@ -145,7 +145,7 @@ class Queue:
 
     def _select(self, what: str, rest: str, reviewer: str) -> str:
         sql = f"SELECT {what} FROM items WHERE ?3 IS NOT NULL AND {rest}"
-        return self.store.value(sql, reviewer, time.time(), self.second_opinion_share)  # type: ignore[no-any-return]
+        return self.store.value(sql, reviewer, time.time(), self.second_opinion_share)
 
     def _hold(self, reviewer: str, item_id: str, order: str) -> Assignment:
         if not (item := self.store.item(item_id)):

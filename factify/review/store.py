@@ -83,7 +83,7 @@ class Store:
     def append(self, records: Iterable[Record], copied_in: str | None = None) -> None:
         """Adds the records that are not there yet. `copied_in` names the backup file that they came from."""
         with self.transaction():
-            touched = {}
+            touched: dict[str, None] = {}
             for record in records:
                 # Later than every record, even if the clock was set back.
                 at = record.at or max(time.time(), (self.value("SELECT max(at) FROM records") or 0) + 1e-5)

@@ -104,7 +104,7 @@ class BatchTab:
         except FactifyError as error:
             yield None, notice(error, "error"), hidden, hidden
             return
-        text = ("Cancelled after " if job.cancelled else "") + summary((one.row, one.cells()) for one in job.results)
+        text = ("Cancelled. " if job.cancelled else "") + summary((one.row, one.cells()) for one in job.results)
         yield job, notice(text), gr.update(value=job.table(), visible=True), gr.update(visible=True)
 
     def offer_results(self, job: Job | None) -> str:

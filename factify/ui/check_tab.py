@@ -25,10 +25,10 @@ from factify.ui.downloads import Downloads, download_on_click
 from factify.ui.explanation_view import explanation_view
 from factify.ui.report import html_report, json_report
 from factify.ui.views import notice, render, verdict_view
-from factify.ui.wiring import ON_THE_MODEL, UNLISTED, Picture, plain_errors, reviewer_of
+from factify.ui.wiring import AS_SENT, ON_THE_MODEL, UNLISTED, plain_errors, reviewer_of, sent_picture
 from factify.verdict import Verdict
 
-Sent = Path | bytes | None
+Sent = dict[str, Any] | None
 ALL = 0
 HEATS = ("Effect on the verdict", "Raw attention")
 
@@ -39,7 +39,7 @@ class Checked:
 
     claim: str
     document: str
-    images: tuple[Sent, Sent]
+    images: list[Path | bytes | None]
     verdict: Verdict
     model: str
 
@@ -71,18 +71,19 @@ class CheckTab:
     def _lay_out_inputs(self) -> None:
         box: dict[str, Any] = {"lines": 8, "max_lines": 8, "autoscroll": False}
         picture: dict[str, Any] = {"height": 170, "placeholder": "Drop, paste or click to add a picture"}
+        picture |= {"sources": ["upload"], "buttons": [], "format": "png"}
         small: dict[str, Any] = {"size": "sm", "min_width": 120}
         with gr.Row():
             with gr.Column(min_width=260, elem_classes="side"):
                 self.claim = gr.Textbox(
                     label="Claim", placeholder="A post, a headline or a quote", elem_id="claim", **box
                 )
-                self.claim_image = Picture(label="Claim picture", elem_id="claim-image", **picture)
+                self.claim_image = gr.Image(label="Claim picture", elem_id="claim-image", **picture)
                 self.read_claim = gr.Button("Read text from picture", elem_id="read-claim", **small)
             with gr.Column(min_width=260, elem_classes="side"):
                 hint = "The source that you trust: paste it, or drop a PDF, web page, Word or text file here"
                 self.document = gr.Textbox(label="Document", placeholder=hint, elem_id="document", **box)
-                self.document_image = Picture(label="Document picture", elem_id="document-image", **picture)
+                self.document_image = gr.Image(label="Document picture", elem_id="document-image", **picture)
                 with gr.Row():
                     self.read_document = gr.Button("Read text from picture", **small)
                     self.source = gr.UploadButton("Open a file", file_types=list(READERS), elem_id="source", **small)
@@ -102,7 +103,7 @@ class CheckTab:
             (self.read_document, self.document_image, self.document, "document"),
         ):
             read = functools.partial(_with_picture_text, side)
-            button.click(read, [picture, box], box, api_visibility="private", **ON_THE_MODEL)
+            button.click(read, [picture, box], box, api_visibility="private", **AS_SENT)
         self.source.upload(_source_text, self.source, self.document, api_visibility="private")
         view = [self.checked, self.heat, self.layer, self.head]
         self.heat.input(self.explain_again, view, self.explanation, **UNLISTED, **ON_THE_MODEL)
@@ -112,7 +113,7 @@ class CheckTab:
         download_on_click(self.json, functools.partial(self.offer_report, json_report, "json"), [self.checked])
         self.send.click(self.send_to_review, self.checked, **UNLISTED)
         endpoint = gr.Button(visible=False)
-        endpoint.click(self.check, self.inputs, gr.JSON(visible=False), api_name="check", **ON_THE_MODEL)
+        endpoint.click(self.check, self.inputs, gr.JSON(visible=False), api_name="check", **AS_SENT)
 
     def check_after(self, trigger: Callable[..., Any]) -> None:
         """The verdict is sent first, and the explanation follows it."""
@@ -123,7 +124,7 @@ class CheckTab:
             outputs,
             api_visibility="private",
             show_progress_on=self.verdict,
-            **ON_THE_MODEL,
+            **AS_SENT,
         )
         shown.then(None, js="() => { factify.showVerdict(); }")
         explained = [self.explanation, self.views, self.heat, self.layer, self.head]
@@ -176,12 +177,13 @@ class CheckTab:
             )
         gr.Info("Sent to review." if added else "This pair is already in review.")
 
-    def _check(self, claim: str, document: str, *images: Sent) -> Checked:
+    def _check(self, claim: str, document: str, claim_image: Sent, document_image: Sent) -> Checked:
+        images = [sent_picture(claim_image, "claim image"), sent_picture(document_image, "document image")]
         claim = claim_or_its_picture_text(claim, images[0])
         # Bad input is refused at once, even while the model loads.
         pair = Pair.read(claim, document, *images)
         checker = self.studio.checker()
-        return Checked(pair.claim, pair.document, (images[0], images[1]), checker.engine.judge([pair])[0], checker.name)
+        return Checked(pair.claim, pair.document, images, checker.engine.judge([pair])[0], checker.name)
 
 
 def _present(checked: Checked | None) -> Checked:
@@ -196,9 +198,9 @@ def _example_values(example: Example) -> tuple[Any, ...]:
 
 def _with_picture_text(side: str, picture: Sent, typed: str | None) -> str:
     with plain_errors():
-        if not picture:
+        if not (image := sent_picture(picture, f"{side} image")):
             raise InputError(f"There is no {side} picture; add one first.")
-        found = read_picture_text(picture, f"{side} image")
+        found = read_picture_text(image, f"{side} image")
     typed = (typed or "").strip()
     return typed if found in typed else f"{typed}\n{found}".strip()
 

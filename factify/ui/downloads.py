@@ -46,7 +46,7 @@ class Downloads:
 
     def sweep(self) -> None:
         for token, (folder, _, expires) in list(self._offers.items()):
-            if expires < time.monotonic() and self._offers.pop(token, None):
+            if expires < time.monotonic() and self._offers.pop(token, None) is not None:
                 shutil.rmtree(folder)
 
     def _serve(self, request: Request) -> Response:

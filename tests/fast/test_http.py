@@ -157,6 +157,8 @@ def test_on_a_space_only_listed_names_review(monkeypatch):
     monkeypatch.setenv("SPACE_ID", "team/studio")
     monkeypatch.setenv("FACTIFY_REVIEWERS", "Ana,")
     assert reviewer_name(Visitor("", {}, hub_name="ana"), False) == "Ana"
+    with pytest.raises(AccessError, match="another site"):
+        reviewer_name(Visitor("", {"sec-fetch-site": "cross-site"}, hub_name="ana"), False)
     for hub_name in (None, "", "bo"):
         with pytest.raises(AccessError):
             reviewer_name(Visitor("127.0.0.1", LOCAL, hub_name=hub_name), True)

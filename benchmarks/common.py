@@ -1,0 +1,103 @@
+"""The data folder, the paper's encoders as the yardstick, and a stopwatch."""
+
+import argparse
+import json
+import os
+import random
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from factify.inputs.tables import read_rows
+
+
+def arguments(description, **defaults):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds text/, photo_pairs/ and five_classes/")
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", default=default, type=type(default))
+    return parser.parse_args()
+
+
+def text_rows(data, name):
+    with (data / "text" / f"{name}.dev.jsonl").open(encoding="utf-8") as file:
+        return list(map(json.loads, file))
+
+
+def checks(data, count, table="unlabelled"):
+    """Arguments of `check`, from rows that no weight was fitted or chosen on."""
+    folder = data / "five_classes"
+    rows = list(read_rows(folder / f"{table}.csv"))
+    return [
+        {"claim": row.claim, "document": row.document}
+        | {
+            "claim_image": str((folder / row.claim_image).absolute()),
+            "document_image": str((folder / row.document_image).absolute()),
+        }
+        for row in random.Random(0).sample(rows, min(count, len(rows)))
+    ]
+
+
+def seconds(work, *values, **options):
+    start = time.perf_counter()
+    work(*values, **options)
+    return time.perf_counter() - start
+
+
+def median_seconds(work, inputs):
+    work(inputs[0])
+    return statistics.median(seconds(work, one) for one in inputs)
+
+
+def paper_pass():
+    """mBERT on two texts of 256 tokens and ViT-B/16 on two pictures, in plain fp32, with no decoding and no fusion."""
+    import torch
+
+    from factify.model import encoders
+    from factify.model.hub import local_folder
+    from train.recipe import load_recipe
+
+    recipe = load_recipe("paper-conv1d")
+    folders = (local_folder(*name.split("@")) for name in (recipe.text_encoder, recipe.image_encoder))
+    text, image = (encoders.build(encoders.describe(folder), folder).eval() for folder in folders)
+    ids, pixels = torch.randint(1000, 20_000, (2, 256)), torch.randn(2, 3, 224, 224)
+
+    @torch.inference_mode()
+    def run(_=None):
+        return text(ids), image(pixels)
+
+    return run
+
+
+@contextmanager
+def server(command=("-m", "factify.cli", "app"), **settings):
+    """A server in a process of its own, on loopback. Yields its address and its process."""
+    import httpx
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as data:
+        environment = (
+            os.environ | {"GRADIO_SERVER_PORT": str(port), "FACTIFY_DATA": data, "FACTIFY_BACKUP": ""} | settings
+        )
+        process = subprocess.Popen([sys.executable, *command], env=environment, stdout=subprocess.DEVNULL)
+        try:
+            for _ in range(1200):
+                try:
+                    httpx.get(f"http://127.0.0.1:{port}/config")
+                    break
+                except httpx.TransportError:
+                    time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}/", process
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def show(name, value):
+    print(f"{name:<64}{value:.3f}" if isinstance(value, float) else f"{name:<64}{value}", flush=True)

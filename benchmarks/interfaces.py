@@ -1,0 +1,114 @@
+"""What HTTP and the browser add to a check, and the time from a review key to the next item."""
+
+import tempfile
+from pathlib import Path
+from statistics import median, quantiles
+
+from gradio_client import Client, handle_file
+
+from benchmarks.common import arguments, checks, seconds, server, show
+from factify import Checker
+from factify.review.records import Record, digest
+from factify.review.store import Store
+from tests.browser.chromium import LAPTOP, chromium, open_tab
+from tests.reviewing import add_rows, pseudo_row
+
+EMPTY_APP = ("-m", "benchmarks.empty_app")
+# Milliseconds from a click or a key until a new element matches, measured inside the page.
+TIME_IN_PAGE = """([trigger, awaited]) => new Promise((done) => {
+    const before = document.querySelector(awaited), text = before?.textContent, start = performance.now();
+    new MutationObserver((_, observer) => {
+        const now = document.querySelector(awaited);
+        if (!now || (now === before && now.textContent === text)) return;
+        observer.disconnect();
+        requestAnimationFrame(() => done(performance.now() - start));
+    }).observe(document.body, { childList: true, subtree: true, characterData: true });
+    if (trigger.startsWith("#")) document.querySelector(trigger).click();
+    else document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: trigger, bubbles: true }));
+})"""
+
+
+def over_http(url, rows):
+    client = Client(url, verbose=False, analytics_enabled=False)
+    sent = [
+        [row["claim"], row["document"], handle_file(row["claim_image"]), handle_file(row["document_image"])]
+        for row in rows
+    ]
+    return [seconds(client.predict, *values, api_name="/check") for values in sent[:1] + sent][1:]
+
+
+def in_browser(browser, url, rows, settled):
+    page, times = browser.new_page(viewport=LAPTOP), []
+    page.goto(url)
+    for side in ("claim", "document"):
+        page.locator(f"#{side}-image input[type=file]").set_input_files(rows[0][f"{side}_image"])
+        page.locator(f"#{side}-image img").wait_for()
+    for row in rows[:1] + rows:
+        for side in ("claim", "document"):
+            page.locator(f"#{side} textarea").fill(row[side] + " " * len(times))
+        times.append(page.evaluate(TIME_IN_PAGE, ["#check", ".verdict"]) / 1000)
+        page.wait_for_timeout(200)
+        page.locator(settled).wait_for()
+    page.close()
+    return times[1:]
+
+
+def slowest_twentieth(page, trigger, presses=60):
+    times = []
+    for _ in range(presses):
+        page.wait_for_timeout(300)
+        times.append(page.evaluate(TIME_IN_PAGE, [trigger, ".item"]))
+    page.close()
+    return quantiles(times, n=20)[-1]
+
+
+def filled_store(folder, rows, count):
+    """Real items with pictures, copied under new ids until there are `count`."""
+    store = Store(folder)
+    add_rows(store, [pseudo_row(number, **row) for number, row in enumerate(rows)])
+    originals = list(store.items())
+
+    def copies():
+        for number in range(len(originals), count):
+            item, uid = originals[number % len(originals)], digest(str(number))
+            yield Record(uid, "item", uid, body=item.content | {"name": str(number)})
+            yield Record(f"p{uid}", "prediction", uid, body=item.prediction | {"confidence": int(uid[:4], 16) / 16**4})
+
+    store.append(copies())
+    store.close()
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, rows=15)
+    rows = checks(given.data, given.rows)
+    rows = [row | {name: rows[0][name] for name in ("claim_image", "document_image")} for row in rows]
+    checker = Checker.from_pretrained("default")
+    bare = [seconds(checker.check, **row) for row in rows[:1] + rows][1:]
+    with chromium() as browser:
+        with server(EMPTY_APP) as (url, _):
+            empty = {"HTTP": over_http(url, rows), "the browser": in_browser(browser, url, rows, ".verdict")}
+            page = browser.new_page(viewport=LAPTOP)
+            page.goto(url)
+            page.locator("#empty").wait_for()
+            round_trip = slowest_twentieth(page, "#empty")
+        with server() as (url, _):
+            ours = {"HTTP": over_http(url, rows), "the browser": in_browser(browser, url, rows, ".why")}
+        for name, times in ours.items():
+            added = median(whole - alone for whole, alone in zip(times, bare, strict=True))
+            show(f"seconds that {name} adds", added)
+            show("  over what it adds to an empty handler", added / median(empty[name]))
+        keys = []
+        for count in (1000, 100_000):
+            with tempfile.TemporaryDirectory() as folder:
+                filled_store(Path(folder), checks(given.data, 100), count)
+                with server(FACTIFY_DATA=folder) as (url, _):
+                    page = browser.new_page(viewport=LAPTOP)
+                    page.goto(url)
+                    page.locator("#check").wait_for()
+                    page.locator("#banner").wait_for(state="hidden", timeout=120_000)
+                    open_tab(page, "Review")
+                    page.locator(".item").wait_for()
+                    keys.append(slowest_twentieth(page, "5"))
+            show(f"key to next item with {count:,} items, 95th percentile, ms", keys[-1])
+            show("  over an empty handler's round trip", keys[-1] / round_trip)
+        show("100,000 items over 1,000", keys[1] / keys[0])

@@ -1,0 +1,40 @@
+"""A simulated reviewer works through the first fifth of the queue; then the model is retrained on that."""
+
+import csv
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import arguments, show
+from benchmarks.quality import five_classes
+from factify import Checker
+from factify.inputs.locate import ImageLocator
+from factify.inputs.tables import read_rows
+from factify.review import models
+from factify.review.importing import import_rows
+from factify.review.queue import Queue
+from factify.review.retrain import Retraining
+from factify.review.store import Store
+
+if __name__ == "__main__":
+    given = arguments(__doc__)
+    table, checker = given.data / "five_classes" / "unlabelled.csv", Checker.from_pretrained("default")
+    with table.with_name("unlabelled_answers.csv").open(encoding="utf-8") as file:
+        answers = {row["Id"]: row["Category"] for row in csv.DictReader(file)}
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        *_, report = import_rows(store, read_rows(table), ImageLocator(table), lambda: checker)
+        wrong = {item.id for item in store.items() if item.prediction["label"] != answers[item.content["name"]]}
+        queue, found, fifth = Queue(store), 0, report.added // 5
+        for _ in range(fifth):
+            shown = queue.next("simulated")
+            found += shown.item.id in wrong
+            queue.decide("simulated", shown.ticket, "label", answers[shown.item.content["name"]])
+        show("wrong pseudo labels", f"{len(wrong)} of {report.added}")
+        show(
+            "errors in the first fifth, over those expected in a random fifth",
+            found / (len(wrong) * fifth / report.added),
+        )
+        retraining = Retraining(store, checker.folder)
+        show("retraining", retraining.run())
+        print("After retraining (benchmarks.quality gives the figures before):")
+        five_classes(Checker.from_pretrained(models.folder_of(store, retraining.name)), given.data)
