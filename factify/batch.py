@@ -13,13 +13,14 @@ from tqdm import tqdm
 
 from factify.checker import Checker
 from factify.inputs.errors import InputError
-from factify.inputs.locate import SIDES, ImageLocator, in_parallel
+from factify.inputs.locate import SIDES, ImageLocator
 from factify.inputs.pair import Pair
 from factify.inputs.spreadsheet import refuse_overwriting, write_row, write_table
 from factify.inputs.tables import Row, read_rows
 from factify.inputs.upload import own_table
 from factify.labels import LABELS
 from factify.metrics import score
+from factify.parallel import in_parallel
 from factify.verdict import Verdict
 
 COLUMNS = ("Id", "Category", *LABELS, "needs_review", "error")

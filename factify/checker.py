@@ -33,10 +33,10 @@ class Checker:
     def from_pretrained(cls, model: str | Path | None = None) -> Checker:
         """Loads a folder or a Hub id; with neither, FACTIFY_MODEL or the default model."""
         from factify.model.engine import Engine
-        from factify.model.hub import DEFAULT_MODEL, local_folder
+        from factify.model.hub import model_folder
 
         model = model or settings.model() or "default"
-        folder = DEFAULT_MODEL if model == "default" else local_folder(model)
+        folder = model_folder(model)
         return cls(Engine.load(folder), Path(model).absolute().name if Path(model).is_dir() else str(model), folder)
 
     def check(

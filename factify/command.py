@@ -1,6 +1,7 @@
 """What the two command lines share: errors as one sentence, and an exit code."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Callable, Sequence
@@ -11,6 +12,9 @@ from factify.inputs.errors import FactifyError
 
 def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks Hindi must not lose the verdict.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser.parse_args(argv)
     try:
         arguments.run(arguments)

@@ -11,7 +11,7 @@ from factify.inputs.errors import InputError, ModelError
 from factify.model import encoders
 from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FactifyConfig
-from factify.model.hub import DEFAULT_MODEL, local_folder, pinned_revision
+from factify.model.hub import local_folder, model_folder, pinned_revision
 from factify.model.modeling import FactifyModel
 from factify.model.processor import FactifyProcessor, ProcessorSettings
 from train.recipe import Recipe
@@ -23,7 +23,7 @@ MATCH_PRIOR = ([10.0, 0.0, 0.0], -5.0)
 
 def assemble(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
     if recipe.start_from:
-        folder = DEFAULT_MODEL if recipe.start_from == "default" else local_folder(recipe.start_from)
+        folder = model_folder(recipe.start_from)
         model = FactifyModel.from_pretrained(folder)
         processor = FactifyProcessor.from_pretrained(folder, model.config)
     else:

@@ -11,6 +11,7 @@ from itertools import accumulate
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 
+from factify.inputs.cleaning import STOP_WORDS
 from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
 from factify.model.ranker import cue_features, cue_scale
@@ -24,6 +25,17 @@ STEPS = 80
 SPARSITY = 1e-4
 SHRINKAGE = 2.5e-4
 WEAKEST_CUE = 0.05
+# A hundred debunks teach one publisher's wording, so the ordinary words of denial start with a weight of their own.
+DENIAL_WORDS = {
+    **dict.fromkeys(
+        "hoax fake faked bogus false falsely untrue debunked debunks fabricated doctored baseless unfounded myth "
+        "denied denies incorrect inaccurate misleading retracted withdrawn satire satirical exaggerated disputed rubbish "
+        "फर्जी फ़र्ज़ी गलत ग़लत झूठ झूठा भ्रामक खंडन".split(),
+        2.2,
+    ),
+    **dict.fromkeys(("not true", "t true", "no evidence", "no truth", "made up", "turns out", "not accurate"), 1.8),
+    **dict.fromkeys("not t no never but however actually update correction wrong नहीं".split(), 0.6),
+}
 
 
 def learn_cues(examples: Sequence[Example]) -> dict[str, float]:
@@ -41,10 +53,17 @@ def learn_cues(examples: Sequence[Example]) -> dict[str, float]:
             stories[feature].add(example.group or example.claim)
     vocabulary = sorted(feature for feature, seen_in in stories.items() if len(seen_in) >= FEWEST_STORIES)
     if not vocabulary:
-        return {}
+        return with_denials({})
     refuted = torch.tensor([float(stance_of(example.label) == "refute") for example in judged])
     weights = _fit(documents, {feature: index for index, feature in enumerate(vocabulary)}, refuted)
-    return {cue: round(weight, 2) for cue, weight in zip(vocabulary, weights, strict=True) if abs(weight) > WEAKEST_CUE}
+    return with_denials(dict(zip(vocabulary, weights, strict=True)))
+
+
+def with_denials(learned: dict[str, float]) -> dict[str, float]:
+    kept = {
+        cue: round(weight, 2) for cue, weight in learned.items() if abs(weight) > WEAKEST_CUE and cue not in STOP_WORDS
+    }
+    return kept | {cue: max(weight, kept.get(cue, 0)) for cue, weight in DENIAL_WORDS.items()}
 
 
 def _fit(documents: list[list[set[str]]], numbers: dict[str, int], refuted: torch.Tensor) -> list[float]:

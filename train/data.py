@@ -16,10 +16,12 @@ from tqdm import tqdm
 from factify.inputs.errors import InputError
 from factify.inputs.fetch import cached_path
 from factify.inputs.images import read_image
-from factify.inputs.locate import SIDES, ImageLocator, in_parallel, is_url
+from factify.inputs.locate import SIDES, ImageLocator, is_url
 from factify.inputs.pair import Pair
 from factify.inputs.spreadsheet import replacing
 from factify.inputs.tables import SUFFIXES, Row, read_rows, rows_of
+from factify.labels import STANCES, stance_of
+from factify.parallel import in_parallel
 
 log = logging.getLogger("train")
 EXAMPLES_SHOWN = 3
@@ -68,7 +70,7 @@ class Table:
         }
 
 
-def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = True) -> Table:
+def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = True, mix: str = "") -> Table:
     """A file, or a Hub dataset as `user/name[:split]`. With `labelled`, rows that have no label are left out."""
     title = name if _on_hub(name) else Path(name).name
     try:
@@ -79,7 +81,7 @@ def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = Tr
         raise InputError(f"{title}: row {broken.number}: {broken.problem}")
     if labelled:
         rows = _usable(rows, title)
-    rows = balanced_sample(rows, most_rows, seed)
+    rows = mixed_sample(rows, mix, seed) if mix else balanced_sample(rows, most_rows, seed)
     locator = ImageLocator(Path(name))
     examples, dead = [], []
     work = in_parallel(lambda row: _example(row, locator), rows)
@@ -116,6 +118,15 @@ def balanced_sample(rows: list[Row], most: int, seed: int) -> list[Row]:
         by_label[row.label].append(row)
     in_turn = filter(None, chain.from_iterable(zip_longest(*by_label.values())))
     return sorted(list(in_turn)[:most], key=lambda row: row.number)
+
+
+def mixed_sample(rows: list[Row], mix: str, seed: int) -> list[Row]:
+    """`mix` gives the most rows of each text finding, as support/insufficient/refute."""
+    shuffled = random.Random(seed).sample(rows, len(rows))
+    counts = zip(STANCES, map(int, mix.split("/")), strict=True)
+    return [
+        row for stance, most in counts for row in [one for one in shuffled if stance_of(one.label) == stance][:most]
+    ]
 
 
 def prefer_true_labels(examples: Sequence[Example]) -> list[Example]:

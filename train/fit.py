@@ -16,7 +16,7 @@ from factify.labels import stance_of
 from factify.metrics import score
 from factify.model.compare_fusion import CompareFusion
 from factify.model.hardware import best_device
-from factify.model.hub import RESULTS_FILE
+from factify.model.hub import RESULTS_FILE, model_folder
 from factify.model.modeling import FactifyModel
 from factify.model.processor import FactifyProcessor
 from train.assemble import assemble
@@ -27,8 +27,8 @@ from train.data import Example, Table, load_table, log, prefer_true_labels, refu
 from train.frozen import StateCache
 from train.generated import generate
 from train.picture_head import fit_picture_head
-from train.recipe import Recipe
-from train.seen import overlap, write_seen
+from train.recipe import Recipe, load_recipe
+from train.seen import SEEN_FILE, overlap, write_seen
 from train.trainer import FactifyTrainer, logits_at
 
 WORK_FOLDER = "checkpoints"
@@ -36,10 +36,24 @@ WORK_FOLDER = "checkpoints"
 
 def fit_tables(recipe: Recipe, train: Sequence[str], val: Sequence[str], out: Path) -> None:
     _check_out(out)
+    if recipe.then:
+        first = out / WORK_FOLDER / fingerprint(recipe)
+        if not (first / SEEN_FILE).exists():
+            fit_tables(replace(recipe, then=""), train, val, first)
+        PartialState(cpu=best_device().type == "cpu").wait_for_everyone()
+        recipe = replace(load_recipe(recipe.then), start_from=str(first))
+    mixes = recipe.mix.split() or [""] * len(train)
+    if len(mixes) != len(train):
+        raise InputError(
+            f"The recipe's mix is for {len(mixes)} train tables, not {len(train)}; give one entry a table."
+        )
     refuse_shared_folders([*train, *val])
     # One process fills the picture cache, and the others then find it full.
     with PartialState(cpu=best_device().type == "cpu").local_main_process_first():
-        tables = [load_table(name, recipe.rows_per_table, recipe.seed) for name in train]
+        tables = [
+            load_table(name, recipe.rows_per_table, recipe.seed, mix=mix)
+            for name, mix in zip(train, mixes, strict=True)
+        ]
         validation = [true_labels_only(load_table(name, recipe.val_rows_per_table, recipe.seed)) for name in val]
     fit(recipe, tables, validation, out)
 
@@ -75,10 +89,11 @@ def fit(
         outputs = trainer.run()
     if not trainer.is_world_process_zero():
         return
+    earlier = _earlier_results(recipe.start_from)
     results: dict[str, Any] = {
         "recipe": _without_paths(asdict(recipe)),
-        "train": [table.summary() for table in tables],
-        "generated_rows": len(generated),
+        "train": earlier["train"] + [table.summary() for table in tables],
+        "generated_rows": earlier["generated_rows"] + len(generated),
         "validation": [table.summary() for table in validation],
     }
     if outputs is not None:
@@ -90,6 +105,14 @@ def fit(
     _export(model, processor, results, out)
     write_seen(out, examples, recipe.start_from)
     shutil.rmtree(out / WORK_FOLDER)
+
+
+def _earlier_results(start_from: str) -> dict[str, Any]:
+    """A card lists all that the weights were trained on, in this run and in those before it."""
+    path = model_folder(start_from) / RESULTS_FILE if start_from else None
+    return (
+        json.loads(path.read_text(encoding="utf-8")) if path and path.exists() else {"train": [], "generated_rows": 0}
+    )
 
 
 def _check_out(out: Path) -> None:

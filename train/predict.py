@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from tqdm import tqdm
 
 from factify import Checker, InputError, Verdict
-from factify.inputs.locate import in_parallel
 from factify.inputs.pair import Pair
+from factify.parallel import in_parallel
 from train.data import Example
 
 

@@ -1,6 +1,7 @@
 """Recipes: every value that decides a training run."""
 
 import logging
+import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -59,8 +60,10 @@ class Recipe:
     schedule: str = _value("linear", "warm up and decay the rate, or hold it")
     precision: str = _value("auto", "mixed precision; auto takes what is fast on the hardware")
     rows_per_table: int = _value(0, "take at most this many rows of each train table, balanced by label (0: all)")
+    mix: str = _value("", 'rows to take of each train table, as support/insufficient/refute: "400/50/400 90/0/90"')
     val_rows_per_table: int = _value(0, "the same for validation tables")
     generated_rows: int = _value(0, "rows to construct from the documents: changed numbers, reported speech and so on")
+    then: str = _value("", "a recipe with which to go on training, on the same tables")
     notes: str = _value("", "Markdown for the model card: the data's sources and licences, known failures")
     seed: int = _value(0, "random seed")
 
@@ -76,6 +79,8 @@ class Recipe:
                 raise InputError(f"The recipe's {option.name} is {value}; give a number above 0.")
         if self.fusion != "attention" and self.joint_text != (self.fusion == "compare"):
             raise InputError(f"The {self.fusion} fusion needs joint_text = {str(not self.joint_text).lower()}.")
+        if not re.fullmatch(r"(\s*\d+/\d+/\d+\b)*\s*", self.mix):
+            raise InputError(f'The recipe\'s mix is "{self.mix}"; give three counts a table, such as "400/50/400".')
         if not self.start_from and not (self.text_encoder and self.image_encoder):
             raise InputError("The recipe names no model; give start_from, or text_encoder and image_encoder.")
 

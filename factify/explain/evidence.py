@@ -1,7 +1,9 @@
 """The passages that a verdict rests on."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from factify.inputs.sentences import Span
 from factify.model.processor import DOCUMENT, Reading
@@ -9,14 +11,19 @@ from factify.verdict import Passage
 
 MOST_SENTENCES = 3
 SALIENT_SENTENCES = 4
+_WORD = re.compile(r"\S")
 
 
 def passages(document: str, sentences: Sequence[Span]) -> list[Passage]:
     """Joins neighbouring sentences, three at most, and keeps the order of the best of each group."""
+    # In a document that is read whole, the best sentence stands alone, or nothing would stand out.
+    ordered = sorted(sentences)
+    neighbours = {second for first, second in pairwise(ordered) if not _WORD.search(document, first[1], second[0])}
+    alone = sentences[0] if sentences and len(neighbours) == len(sentences) - 1 else None
     groups: list[list[Span]] = []
-    for start, end in sorted(sentences):
+    for start, end in ordered:
         last = groups[-1] if groups else []
-        if 0 < len(last) < MOST_SENTENCES and start - last[-1][1] < 10 and not document[last[-1][1] : start].strip():
+        if (start, end) in neighbours and len(last) < MOST_SENTENCES and alone not in (last[-1], (start, end)):
             last.append((start, end))
         else:
             groups.append([(start, end)])

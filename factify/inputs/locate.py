@@ -2,21 +2,14 @@
 
 import os
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from factify.inputs.errors import InputError
 from factify.inputs.tables import Row
 from factify.labels import LABELS
 
 SIDES = ("claim", "document")
-FETCH_THREADS = 16
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def is_url(cell: str) -> bool:
@@ -64,18 +57,3 @@ class ImageLocator:
             return False
         inside = self.confined_to is None or Path(os.path.abspath(path)).is_relative_to(self.confined_to)
         return inside and os.path.isfile(path)
-
-
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], ahead: int = FETCH_THREADS) -> Iterator[Result]:
-    """`map` on threads, in order, with no more than `ahead` results waiting."""
-    pool = ThreadPoolExecutor(ahead)
-    pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, normalize
+from torch.nn.functional import gelu, normalize, pad
 
 from factify.labels import STANCES
 from factify.model.encoders import Encoded
@@ -11,6 +11,9 @@ from factify.model.pooling import Fused
 PICTURE_FEATURES = ("keypoint_agreement", "whole_similarity", "patch_similarity")
 # The best-matching eighth of the patches, so that one tile of a collage is enough.
 BEST_PATCHES = 8
+# Log-odds of about 20 to 1.
+SETTLED_ODDS = 3.0
+USUAL_SIMILARITY = 0.7
 
 
 class CompareFusion(nn.Module):
@@ -22,9 +25,16 @@ class CompareFusion(nn.Module):
 
     def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor) -> Fused:
         logits = self.stance(gelu(self.pool(text.states[:, 0, 0])))
-        if images is None:
-            return Fused(logits, torch.zeros_like(keypoint_agreement))
-        return Fused(logits, self.match(picture_features(images, keypoint_agreement))[:, 0].float())
+        features = pad(keypoint_agreement[:, None], (0, len(PICTURE_FEATURES) - 1), value=USUAL_SIMILARITY)
+        if images is not None:
+            undecided = self.needs_encoder(keypoint_agreement)[:, None]
+            features = torch.where(undecided, picture_features(images, keypoint_agreement), features)
+        return Fused(logits, self.match(features)[:, 0].float())
+
+    def needs_encoder(self, keypoint_agreement: Tensor) -> Tensor:
+        """False where keypoints settle the match whatever the similarities are, which saves the image encoder."""
+        on_keypoints, on_similarities = self.match.weight[0, 0], self.match.weight[0, 1:]
+        return (on_keypoints * keypoint_agreement + self.match.bias).abs() - on_similarities.abs().sum() < SETTLED_ODDS
 
 
 def picture_features(images: Encoded, keypoint_agreement: Tensor) -> Tensor:

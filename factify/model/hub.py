@@ -20,6 +20,10 @@ _SAFE_WEIGHTS = ["model*.safetensors"]
 _OLDER_WEIGHTS = ["pytorch_model*.bin"]
 
 
+def model_folder(name: str | Path) -> Path:
+    return DEFAULT_MODEL if name == "default" else local_folder(name)
+
+
 def local_folder(name: str | Path, revision: str | None = None) -> Path:
     """A folder that holds the model `name`, downloaded with progress if need be."""
     if Path(name).is_dir():

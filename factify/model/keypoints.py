@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
 from PIL import Image
 
-from factify.inputs.locate import in_parallel
+from factify.parallel import in_parallel
 
 # Pictures are scaled to the area of a square of this side.
 SIDE = 256
@@ -16,9 +17,13 @@ MOST_KEYPOINTS = 600
 DISTINCT = 0.88
 TOLERANCE_PIXELS = 2.5
 # Matches that cover less than this share of both pictures, such as a shared logo, count in proportion.
-TELLING_AREA = 0.08
+TELLING_AREA = 0.02
 # More matches than this prove nothing more.
 CONCLUSIVE = 30
+# The share of both pictures that must overlap for their frames to count as the same.
+SAME_FRAME = 0.8
+# Detail is compared in windows of this many pixels, where both vary by this many grey levels, by this correlation.
+DETAIL_WINDOW, FAINTEST_DETAIL, SAME_DETAIL = 15, 1.5, 0.7
 # A descriptor is 4 x 4 cells of 8 directions; this order of them describes the mirror image.
 _MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8) % 8].ravel()
 
@@ -27,7 +32,11 @@ _MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8) % 8].ravel()
 class Keypoints:
     points: np.ndarray
     descriptors: np.ndarray
-    size: tuple[int, int]
+    grey: np.ndarray
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.grey.shape[1], self.grey.shape[0]
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,12 @@ class Agreement:
 
     claim_points: np.ndarray
     document_points: np.ndarray
-    mirrored: bool = False
+    # From the claim's picture to the document's, at the size in which keypoints are found.
+    transform: np.ndarray | None = None
+
+    @property
+    def mirrored(self) -> bool:
+        return self.transform is not None and bool(np.linalg.det(self.transform[:, :2]) < 0)
 
     @property
     def area(self) -> float:
@@ -56,7 +70,8 @@ _NONE = Agreement(np.zeros((0, 2), np.float32), np.zeros((0, 2), np.float32))
 
 def agreement(claim_image: Image.Image, document_image: Image.Image) -> Agreement:
     claim, document = in_parallel(_detect, (claim_image, document_image), ahead=2)
-    return max((_agree(claim, document, mirrored) for mirrored in (False, True)), key=lambda one: len(one.claim_points))
+    best = max((_agree(claim, document, mirrored) for mirrored in (False, True)), key=lambda one: len(one.claim_points))
+    return _NONE if best.transform is None or _only_the_template_agrees(claim, document, best.transform) else best
 
 
 def outline(points: np.ndarray) -> np.ndarray:
@@ -69,21 +84,23 @@ def _detect(image: Image.Image) -> Keypoints:
     grey = np.asarray(image.convert("L").resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0))
     found, descriptors = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.01).detectAndCompute(grey, None)
     if not found:
-        return Keypoints(_NONE.claim_points, np.zeros((0, 128), np.float32), size)
+        return Keypoints(_NONE.claim_points, np.zeros((0, 128), np.float32), grey)
     # A regular pattern ties for the best response, and every tie is returned.
     found, descriptors = found[: 2 * MOST_KEYPOINTS], descriptors[: 2 * MOST_KEYPOINTS]
     points = np.array([keypoint.pt for keypoint in found], np.float32)
-    return Keypoints(points, np.sqrt(descriptors / descriptors.sum(1, keepdims=True).clip(1)), size)
+    return Keypoints(points, np.sqrt(descriptors / descriptors.sum(1, keepdims=True).clip(1)), grey)
 
 
 def _agree(claim: Keypoints, document: Keypoints, mirrored: bool) -> Agreement:
     if min(len(claim.points), len(document.points)) < 4:
         return _NONE
     descriptors = np.ascontiguousarray(claim.descriptors[:, _MIRRORED]) if mirrored else claim.descriptors
-    nearest = cv2.BFMatcher().knnMatch(descriptors, document.descriptors, k=2)
-    distinct = [best for best, second in nearest if best.distance < DISTINCT * second.distance]
+    # Descriptors have unit length, so a dot product gives their distance.
+    similarity, nearest = (torch.from_numpy(descriptors) @ torch.from_numpy(document.descriptors).T).topk(2)
+    best, second = (2 - 2 * similarity).clamp(min=0).sqrt().numpy().T
+    distinct = sorted(np.flatnonzero(best < DISTINCT * second), key=lambda number: -best[number])
     # One match a spot: a pile of them on one point would agree with anything.
-    closest = {match.trainIdx: match.queryIdx for match in sorted(distinct, key=lambda match: -match.distance)}
+    closest = dict(zip(nearest.numpy()[distinct, 0], distinct, strict=True))
     if len(closest) < 4:
         return _NONE
     source, target = claim.points[list(closest.values())], document.points[list(closest)]
@@ -93,6 +110,30 @@ def _agree(claim: Keypoints, document: Keypoints, mirrored: bool) -> Agreement:
         return _NONE
     source, target = source[inliers[:, 0] > 0], target[inliers[:, 0] > 0]
     _, once = np.unique(source.round(), axis=0, return_index=True)
+    claim_points, document_points = source[once] / claim.size, target[once] / document.size
     return Agreement(
-        (source[once] / claim.size).astype(np.float32), (target[once] / document.size).astype(np.float32), mirrored
+        claim_points.astype(np.float32), document_points.astype(np.float32), transform * np.append(flip, 1)
     )
+
+
+def _only_the_template_agrees(claim: Keypoints, document: Keypoints, transform: np.ndarray) -> bool:
+    """Two photos under one channel's banner, or in one app's screenshot, line up frame on frame and differ inside."""
+
+    def around(values: np.ndarray) -> np.ndarray:
+        return cv2.blur(values, (DETAIL_WINDOW, DETAIL_WINDOW))
+
+    overlap = cv2.warpAffine(np.ones_like(claim.grey), transform, document.size) > 0
+    if overlap.sum() < SAME_FRAME * max(document.grey.size, claim.grey.size * abs(np.linalg.det(transform[:, :2]))):
+        return False
+    laid = cv2.warpAffine(claim.grey, transform, document.size, borderMode=cv2.BORDER_REPLICATE)
+    first, second = (cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.2) for grey in (laid, document.grey))
+    first, second = first - around(first), second - around(second)
+    spreads = np.sqrt(np.maximum([around(first * first), around(second * second)], 0))
+    detailed = overlap & (spreads.min(0) > FAINTEST_DETAIL)
+    same = detailed & (around(first * second) > SAME_DETAIL * spreads.prod(0))
+    if same.sum() >= detailed.sum() / 2:
+        return False
+    # Two frames of one video differ in detail too, but keep their broad shapes.
+    shapes = [cv2.medianBlur(grey, 9)[detailed & ~same] for grey in (laid, document.grey)]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return bool(np.corrcoef(shapes)[0, 1] < SAME_DETAIL)

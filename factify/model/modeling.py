@@ -109,7 +109,10 @@ class FactifyModel(PreTrainedModel):
         text = Encoded(
             self.text_states(ids, types, mask, document).float().unflatten(0, input_ids.shape[:2]), attention_mask
         )
-        return self.fuse(text, self.encode_images(pixel_values, image_mask), image_mask, keypoint_agreement)
+        wanted = image_mask
+        if isinstance(self.fusion, CompareFusion) and keypoint_agreement is not None:
+            wanted = image_mask & self.fusion.needs_encoder(keypoint_agreement)[:, None]
+        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, keypoint_agreement)
 
     def fuse(
         self, text: Encoded, images: Encoded | None, image_mask: Tensor, keypoint_agreement: Tensor | None

@@ -93,17 +93,15 @@ class FactifyProcessor:
         words = claim_words(claim, self.settings.cleaning)
         if self.config.fusion != "compare":
             return self._read_start(words, document)
-        limit = self.settings.text_tokens
-        claim_length = min(limit, self._length(words))
+        limit = self._most_tokens
+        claim_length = min(limit, len(self._encode(words)[0]))
         budget = min(limit, self.settings.passage_tokens + max(0, claim_length - USUAL_CLAIM_TOKENS))
         chosen = self._choose(" ".join(word.text for word in words), document, budget)
-        read = [word for sentence in sorted(chosen) for word in sentence]
-        sentences = [(sentence[0].start, sentence[-1].end) for sentence in chosen]
-        return self.reading_of(words, read, sentences)
+        return self._tokenise(words, [word for span in sorted(chosen) for word in chosen[span]], list(chosen))
 
-    def reading_of(self, claim: list[Word], document: list[Word], sentences: list[Span]) -> Reading:
+    def _tokenise(self, claim: list[Word], document: list[Word], sentences: list[Span]) -> Reading:
         """Tokenises words that are already chosen."""
-        limit = self.settings.text_tokens - self._backend.num_special_tokens_to_add(is_pair=False)
+        limit = self._most_tokens
         parts = {CLAIM: self._encode(claim), DOCUMENT: self._encode(document)}
         was_cut = len(parts[CLAIM][0]) > limit
         for encoding, _ in parts.values():
@@ -153,9 +151,10 @@ class FactifyProcessor:
         square = np.asarray(image.resize((size, size), Image.Resampling.BICUBIC, reducing_gap=3.0)) / 255
         return torch.from_numpy((square - self.settings.image_mean) / self.settings.image_std).permute(2, 0, 1).float()
 
-    def _choose(self, claim: str, document: str, budget: int) -> list[list[Word]]:
+    def _choose(self, claim: str, document: str, budget: int) -> dict[Span, list[Word]]:
+        """The best sentences, and the words read of each. The last may not be read to its end."""
         spans = split_sentences(document)
-        chosen: list[list[Word]] = []
+        chosen = {}
         for index in rank_sentences(claim, document, spans, self.settings.cues):
             words = list(clean_words(document, self.settings.cleaning, *spans[index]))
             encoding, owners = self._encode(words)
@@ -164,19 +163,20 @@ class FactifyProcessor:
                     break
                 words = words[: max(1, owners[budget])]
             if words:
-                chosen.append(words)
+                chosen[spans[index]] = words
             budget -= len(encoding)
         return chosen
 
     def _read_start(self, claim: list[Word], document: str) -> Reading:
-        limit = self.settings.text_tokens - self._backend.num_special_tokens_to_add(is_pair=False)
+        limit = self._most_tokens
         words = list(islice(clean_words(document, self.settings.cleaning), limit))
         _, owners = self._encode(words)
         words = words[: owners[:limit][-1] + 1] if owners else []
-        return self.reading_of(claim, words, split_sentences(document[: words[-1].end]) if words else [])
+        return self._tokenise(claim, words, split_sentences(document[: words[-1].end]) if words else [])
 
-    def _length(self, words: list[Word]) -> int:
-        return len(self._encode(words)[0])
+    @property
+    def _most_tokens(self) -> int:
+        return int(self.settings.text_tokens - self._backend.num_special_tokens_to_add(is_pair=False))
 
     def _encode(self, words: list[Word]) -> tuple[Encoding, list[int]]:
         """The tokens of some words, and the number of the word that each token is part of."""

@@ -18,7 +18,8 @@ STEM_LETTERS = 5
 MOST_TERMS = 64
 # A ruling counts only this near, in sentences, to the best match: further off it is about something else.
 CUE_REACH = (15, 90)
-WEAKEST_RULING = 1.5
+WEAKEST_RULING = 1.2
+CUE_BONUS = 0.06
 MOST_SENTENCES = 24
 
 
@@ -44,7 +45,7 @@ def rank_sentences(claim: str, document: str, spans: list[Span], cues: Mapping[s
     brevity = 1 / (0.75 + 0.25 * np.maximum(lengths, 60) / 150)
     unit = weights.sum() or 1.0
     bonus = np.where(lengths < 25, -0.05, 0.0)
-    bonus[0] += 0.04
+    bonus[0] += 0.08
     bonus[-1] += 0.03
     seen: set[str] = set()
     ruling: int | None = None
@@ -53,8 +54,13 @@ def rank_sentences(claim: str, document: str, spans: list[Span], cues: Mapping[s
         for rows, weight in zip(holders, weights, strict=True):
             scores[rows] += weight / unit
         best = int((scores * brevity + bonus).argmax()) if ruling is None else ruling
-        ruling = _ruling(document, spans, best, cues) if turn == 0 else None
-        bonus[best] = -np.inf
+        bonus[best], ruling = -np.inf, None
+        if turn == 0:
+            strengths = _cue_strengths(document, spans, best, cues)
+            # A ruling that names the subject beats one that does not.
+            rulings = np.where(strengths > WEAKEST_RULING, strengths * (1 + scores / 2), 0)
+            ruling = int(rulings.argmax()) if rulings.any() else None
+            bonus += CUE_BONUS * strengths.clip(0, 2)
         sentence = document[slice(*spans[best])]
         if sentence not in seen:
             seen.add(sentence)
@@ -80,17 +86,14 @@ def _sentences_with_terms(claim: str, document: str, spans: list[Span]) -> list[
     return holders
 
 
-def _ruling(document: str, spans: list[Span], best: int, cues: Mapping[str, float]) -> int | None:
-    def strength(index: int) -> float:
-        features = cue_features(document[slice(*spans[index])])
-        return math.fsum(cues.get(feature, 0.0) for feature in features) / cue_scale(len(features))
-
-    if not cues:
-        return None
+def _cue_strengths(document: str, spans: list[Span], best: int, cues: Mapping[str, float]) -> np.ndarray:
+    strengths = np.zeros(len(spans))
     before, after = CUE_REACH
-    nearby = (index for index in range(max(0, best - before), min(len(spans), best + after)) if index != best)
-    score, index = max(((strength(index), index) for index in nearby), default=(0.0, 0))
-    return index if score > WEAKEST_RULING else None
+    for index in range(max(0, best - before), min(len(spans), best + after)):
+        if index != best:
+            features = cue_features(document[slice(*spans[index])])
+            strengths[index] = math.fsum(cues.get(feature, 0.0) for feature in features) / cue_scale(len(features))
+    return strengths
 
 
 def cue_scale(feature_count: int) -> float:

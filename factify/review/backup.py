@@ -12,7 +12,7 @@ from typing import Any
 import fsspec
 
 from factify import settings
-from factify.inputs.locate import in_parallel
+from factify.parallel import in_parallel
 from factify.review.records import FORMAT_VERSION, Record
 from factify.review.store import Store, StoreError, new_uid
 

@@ -9,10 +9,11 @@ from typing import Any
 from factify.checker import WINDOW, Checker
 from factify.inputs.errors import InputError
 from factify.inputs.images import image_bytes, image_suffix, read_image, to_jpeg
-from factify.inputs.locate import SIDES, ImageLocator, in_parallel
+from factify.inputs.locate import SIDES, ImageLocator
 from factify.inputs.pair import Pair
 from factify.inputs.tables import Row
 from factify.labels import LABELS, labels_meant
+from factify.parallel import in_parallel
 from factify.review.records import GAP, Record, digest
 from factify.review.store import Item, Store, new_uid
 from factify.verdict import Verdict
@@ -75,7 +76,7 @@ def import_one(
     store: Store, claim: str, document: str, images: Sequence[bytes | None], verdict: Verdict, model: str
 ) -> bool:
     """Adds a pair that was just checked. False if it was there already."""
-    content = {"name": "check", "claim": claim, "document": document}
+    content = {"name": digest(claim, document)[:6], "claim": claim, "document": document}
     content |= {
         f"{side}_image": _keep(store, data, side) if data else "" for side, data in zip(SIDES, images, strict=True)
     }

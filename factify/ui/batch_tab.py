@@ -70,7 +70,7 @@ class BatchTab:
             datatype=TYPES,
             type="array",
             label="Results: sort from a column's menu, or click a row to open it in Check",
-            column_widths=["7%", "8%", "36%", "18%", "11%", "9%", "24%"],
+            column_widths=["6%", "7%", "31%", "17%", "10%", "8%", "20%"],
             interactive=False,
             wrap=True,
             visible=False,

@@ -27,6 +27,7 @@ def explanation_view(explanation: Explanation, pair: Pair, raw_attention: bool =
     # The paper's models read more than their evidence: all of the document's start.
     if any(not any(start <= word.start < end for start, end in spans) for word in words):
         spans = [(words[0].start, words[-1].end)]
+    spans = [(start, max(word.end for word in words if word.end <= end)) for start, end in spans]
     document = [
         (piece, _runs(pair.document, piece.start, piece.start + len(piece.text), words, raw, None))
         for piece in pieces(pair.document, spans, CONTEXT)

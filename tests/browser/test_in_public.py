@@ -49,7 +49,7 @@ def test_markup_stays_text_in_every_view(app, visit, tmp_path):
     expect(page.locator("[data-said]")).to_have_text("Flagged.")
     page.get_by_text("All items").click()
     stays_text(page, "[data-part=results]")
-    page.get_by_role("button", name="Open check").click()
+    page.locator("[data-action=open]").click()
     stays_text(page, ".history")
     assert MARKUP not in visit(app[0]).content()
 

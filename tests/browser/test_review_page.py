@@ -89,7 +89,7 @@ def test_a_first_start_has_a_demo_and_an_import_replaces_it(app, visit, tmp_path
     page = visit(app[0])
     open_tab(page, "Review")
     expect(page.locator("#review")).to_contain_text("Demo queue")
-    at_item(page, "check")
+    page.wait_for_timeout(READING_MS)
     page.keyboard.press("1")
     expect(page.locator("#review")).to_contain_text("1 of 5 reviewed")
     (tmp_path / "rows.csv").write_text("Id;claim;document\n7;The bridge;The river\n")

@@ -78,6 +78,20 @@ def test_keypoints_locate_a_mirrored_crop_in_a_collage():
     assert agreement(photo(3), PHOTO).strength < 0.3
 
 
+def test_two_photos_under_one_banner_do_not_match():
+    def under_banner(image):
+        image = image.copy()
+        image.paste(photo("banner", (320, 50)), (0, 190))
+        return image
+
+    assert agreement(under_banner(PHOTO), under_banner(photo(2))).strength < 0.3
+    assert (
+        agreement(under_banner(PHOTO), under_banner(PHOTO)).strength
+        == agreement(under_banner(PHOTO), PHOTO).strength
+        == 1
+    )
+
+
 def test_the_fetcher_retries_caches_and_caps(monkeypatch):
     monkeypatch.setattr("factify.inputs.fetch.FIRST_PAUSE_SECONDS", 0)
     monkeypatch.setattr("factify.inputs.limits.IMAGE_BYTES", 100_000)

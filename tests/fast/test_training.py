@@ -79,6 +79,13 @@ def test_the_best_epoch_is_kept_not_the_last(fit_command, table, tmp_path, monke
     torch.testing.assert_close(weights(tmp_path / "three"), weights(tmp_path / "one"))
 
 
+def test_a_second_stage_goes_on_from_the_first_with_its_own_mix(fit_command, tmp_path):
+    (tmp_path / "second.toml").write_text('extends = "default"\nmix = "1/0/2"\nprecision = "fp32"')
+    assert main(fit_command(tmp_path / "out", "default", then=tmp_path / "second.toml")) == 0
+    assert [one["rows"] for one in json.loads((tmp_path / "out" / "results.json").read_text())["train"]] == [10, 3]
+    assert not (tmp_path / "out" / "checkpoints").exists()
+
+
 def test_frozen_encoders_run_once_an_input(fit_command, tmp_path, monkeypatch):
     run, calls = encoder_functions.run_text, []
     monkeypatch.setattr(encoder_functions, "run_text", lambda *values: calls.append(len(values[1])) or run(*values))
