@@ -28,6 +28,7 @@ def assemble(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
         processor = FactifyProcessor.from_pretrained(folder, model.config)
     else:
         model, processor = _from_encoders(recipe)
+    model.config.denial_weight = recipe.denial_weight
     _choose_what_trains(model, recipe)
     return model, processor
 

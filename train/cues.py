@@ -14,6 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 from factify.inputs.cleaning import STOP_WORDS
 from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
+from factify.model.denial import DENIAL_PHRASES, DENIALS, NEGATIONS
 from factify.model.ranker import cue_features, cue_scale
 from train.data import Example
 
@@ -27,14 +28,9 @@ SHRINKAGE = 2.5e-4
 WEAKEST_CUE = 0.05
 # A hundred debunks teach one publisher's wording, so the ordinary words of denial start with a weight of their own.
 DENIAL_WORDS = {
-    **dict.fromkeys(
-        "hoax fake faked bogus false falsely untrue debunked debunks fabricated doctored baseless unfounded myth "
-        "denied denies incorrect inaccurate misleading retracted withdrawn satire satirical exaggerated disputed rubbish "
-        "फर्जी फ़र्ज़ी गलत ग़लत झूठ झूठा भ्रामक खंडन".split(),
-        2.2,
-    ),
-    **dict.fromkeys(("not true", "t true", "no evidence", "no truth", "made up", "turns out", "not accurate"), 1.8),
-    **dict.fromkeys("not t no never but however actually update correction wrong नहीं".split(), 0.6),
+    **dict.fromkeys(sorted(DENIALS), 2.2),
+    **dict.fromkeys(sorted(DENIAL_PHRASES), 1.8),
+    **dict.fromkeys([*sorted(NEGATIONS), "but", "however", "actually", "update", "correction", "wrong"], 0.6),
 }
 
 

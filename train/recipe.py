@@ -50,6 +50,7 @@ class Recipe:
     text_tokens: int = _value(256, "most tokens of the claim, and of the document")
     passage_tokens: int = _value(128, "tokens of the document that `compare` reads for a usual claim")
     image_size: int = _value(224, "side of a picture, in pixels")
+    denial_weight: float = _value(0.0, "how far an article's tone of denial moves `compare` towards Refute")
     tune: str = _value("adapters", "what trains besides the fusion")
     adapter_rank: int = _value(8, "rank of the adapters")
     adapter_layers: int = _value(6, "top text layers that get adapters")

@@ -27,7 +27,7 @@ class Trace:
 def trace(model: FactifyModel, batch: dict[str, Tensor]) -> Trace:
     text, layers = _text(model, batch)
     images, image_attention = _images(model, batch)
-    output = model.fuse(text, images, batch["image_mask"], batch.get("keypoint_agreement"))
+    output = model.fuse(text, images, batch["image_mask"], batch["denial"], batch.get("keypoint_agreement"))
     # In `compare` the words bear on the text finding alone.
     scores = output.fused.logits[0] if model.config.fusion == "compare" else output.logits[0]
     best = scores.argmax()

@@ -99,6 +99,7 @@ class FactifyModel(PreTrainedModel):
         token_type_ids: Tensor,
         attention_mask: Tensor,
         in_document: Tensor,
+        denial: Tensor,
         pixel_values: Tensor,
         image_mask: Tensor,
         keypoint_agreement: Tensor | None = None,
@@ -112,12 +113,22 @@ class FactifyModel(PreTrainedModel):
         wanted = image_mask
         if isinstance(self.fusion, CompareFusion) and keypoint_agreement is not None:
             wanted = image_mask & self.fusion.needs_encoder(keypoint_agreement)[:, None]
-        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, keypoint_agreement)
+        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, denial, keypoint_agreement)
 
     def fuse(
-        self, text: Encoded, images: Encoded | None, image_mask: Tensor, keypoint_agreement: Tensor | None
+        self,
+        text: Encoded,
+        images: Encoded | None,
+        image_mask: Tensor,
+        denial: Tensor,
+        keypoint_agreement: Tensor | None,
     ) -> FactifyOutput:
-        fused = self.fusion(text, images, *([] if keypoint_agreement is None else [keypoint_agreement]))
+        if isinstance(self.fusion, CompareFusion):
+            # The reader trains without the article's tone, so that it learns to read and not to lean on it.
+            lean = denial * (0.0 if self.training else self.config.denial_weight)
+            fused = self.fusion(text, images, keypoint_agreement, lean)
+        else:
+            fused = self.fusion(text, images)
         both_images = image_mask.all(1)
         logits = log_probabilities(fused.logits / self.config.temperature, fused.match_logit, both_images)
         return FactifyOutput(logits, fused, both_images)

@@ -1,9 +1,9 @@
 """Turns pairs into tensors, in the same way for training and for inference."""
 
 import json
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from factify.inputs.cleaning import Word, claim_words, clean_words
 from factify.inputs.pair import Pair
 from factify.inputs.sentences import Span, split_sentences
 from factify.model.config import FactifyConfig
+from factify.model.denial import denial_against
 from factify.model.encoders import quiet_loading
 from factify.model.hub import local_folder
 from factify.model.keypoints import agreement
@@ -63,6 +64,7 @@ class Reading:
     # In `compare`, best first; otherwise in the document's order.
     sentences: list[Span]
     claim_was_cut: bool
+    denial: float = 0.0
 
 
 class FactifyProcessor:
@@ -96,8 +98,12 @@ class FactifyProcessor:
         limit = self._most_tokens
         claim_length = min(limit, len(self._encode(words)[0]))
         budget = min(limit, self.settings.passage_tokens + max(0, claim_length - USUAL_CLAIM_TOKENS))
-        chosen = self._choose(" ".join(word.text for word in words), document, budget)
-        return self._tokenise(words, [word for span in sorted(chosen) for word in chosen[span]], list(chosen))
+        cleaned, spans = " ".join(word.text for word in words), split_sentences(document)
+        chosen = self._choose(cleaned, document, spans, budget)
+        read = [word for span in sorted(chosen) for word in chosen[span]]
+        best = bisect_left(spans, next(iter(chosen), spans[0]))
+        denial = denial_against(cleaned, document, spans, best, sum(word.end - word.start + 1 for word in read))
+        return replace(self._tokenise(words, read, list(chosen)), denial=denial)
 
     def _tokenise(self, claim: list[Word], document: list[Word], sentences: list[Span]) -> Reading:
         """Tokenises words that are already chosen."""
@@ -125,6 +131,7 @@ class FactifyProcessor:
             "token_type_ids": padded("types", 0),
             "attention_mask": sides >= 0,
             "in_document": sides == DOCUMENT,
+            "denial": torch.tensor([reading.denial for reading in readings]),
         }
 
     def image_tensors(self, pairs: Sequence[Pair]) -> dict[str, Tensor]:
@@ -151,9 +158,8 @@ class FactifyProcessor:
         square = np.asarray(image.resize((size, size), Image.Resampling.BICUBIC, reducing_gap=3.0)) / 255
         return torch.from_numpy((square - self.settings.image_mean) / self.settings.image_std).permute(2, 0, 1).float()
 
-    def _choose(self, claim: str, document: str, budget: int) -> dict[Span, list[Word]]:
+    def _choose(self, claim: str, document: str, spans: list[Span], budget: int) -> dict[Span, list[Word]]:
         """The best sentences, and the words read of each. The last may not be read to its end."""
-        spans = split_sentences(document)
         chosen = {}
         for index in rank_sentences(claim, document, spans, self.settings.cues):
             words = list(clean_words(document, self.settings.cleaning, *spans[index]))
