@@ -1,8 +1,12 @@
 """Tables and Hub datasets as `datasets.Dataset`s of checked rows. Pictures stay on disk."""
 
+import atexit
+import functools
 import logging
 import random
 import re
+import shutil
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +24,7 @@ from factify.inputs.locate import SIDES, ImageLocator, is_url
 from factify.inputs.pair import Pair
 from factify.inputs.spreadsheet import replacing
 from factify.inputs.tables import SUFFIXES, Row, read_rows, rows_of
+from factify.inputs.upload import table_in
 from factify.labels import STANCES, stance_of
 from factify.parallel import in_parallel
 
@@ -73,6 +78,7 @@ class Table:
 def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = True, mix: str = "") -> Table:
     """A file, or a Hub dataset as `user/name[:split]`. With `labelled`, rows that have no label are left out."""
     title = name if _on_hub(name) else Path(name).name
+    name = _unpacked(name)
     try:
         rows = [replace(row, label=row.parsed_label() or "") for row in _rows(name)]
     except InputError as error:
@@ -98,7 +104,7 @@ def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = Tr
 def refuse_shared_folders(names: Sequence[str]) -> None:
     """Ids restart in each split, so one `claim/<id>.jpg` folder cannot serve two tables."""
     owners: dict[Path, tuple[str, str]] = {}
-    for name in (name for name in names if not _on_hub(name)):
+    for name in (_unpacked(name) for name in names if not _on_hub(name)):
         locator = ImageLocator(Path(name))
         for row in read_rows(name):
             if is_url(row.claim_image) and (path := locator.kept_copy(row, "claim")):
@@ -150,9 +156,19 @@ def to_dataset(examples: Iterable[Example]) -> datasets.Dataset:
     return datasets.Dataset.from_list([asdict(example) for example in examples])
 
 
+@functools.cache
+def _unpacked(name: str) -> str:
+    """The table inside a zip. Its pictures are needed to the end of the run, so they go when the process does."""
+    if Path(name).suffix.lower() != ".zip":
+        return name
+    folder = tempfile.mkdtemp(prefix="factify-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return str(table_in(Path(name), Path(folder)))
+
+
 def _on_hub(name: str) -> bool:
     like_an_id = re.fullmatch(r"[\w-][\w.-]*/[\w.-]+(:[\w\[\]:%+-]+)?", name)
-    return bool(like_an_id) and not Path(name).exists() and Path(name).suffix.lower() not in SUFFIXES
+    return bool(like_an_id) and not Path(name).exists() and Path(name).suffix.lower() not in (*SUFFIXES, ".zip")
 
 
 def _rows(name: str) -> Iterator[Row]:

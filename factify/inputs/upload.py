@@ -23,7 +23,7 @@ class Upload:
 
 def open_upload(path: Path, folder: Path, text_only: bool, most_rows: int, command: str) -> Upload:
     """Unpacks into the empty `folder` and reads the table through. `command` is what to run in its place."""
-    table = _table_in(path, folder)
+    table = table_in(path, folder)
     locator = ImageLocator(table, confined_to=folder, text_only=text_only)
     count = 0
     for count, row in enumerate(read_rows(table), 1):
@@ -42,10 +42,10 @@ def open_upload(path: Path, folder: Path, text_only: bool, most_rows: int, comma
 def own_table(path: Path, text_only: bool) -> Iterator[ImageLocator]:
     """A table or a zip named on the command line, whose cells may name any file or URL."""
     with tempfile.TemporaryDirectory(prefix="factify-") as folder:
-        yield ImageLocator(_table_in(path, Path(folder)), text_only=text_only)
+        yield ImageLocator(table_in(path, Path(folder)), text_only=text_only)
 
 
-def _table_in(path: Path, folder: Path) -> Path:
+def table_in(path: Path, folder: Path) -> Path:
     if path.suffix.lower() != ".zip":
         return path
     unpack(path, folder)

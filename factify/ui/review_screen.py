@@ -20,7 +20,7 @@ from factify.review.records import GAP, in_force
 from factify.review.store import Item
 from factify.studio import NO_BACKUP, Studio
 from factify.ui.explanation_view import explanation_view
-from factify.ui.views import data_uri, pieces, render
+from factify.ui.views import data_uri, notice, pieces, render
 
 CONTEXT = 2500
 Reply = dict[str, Any]
@@ -100,12 +100,10 @@ class Screen:
         if not (item := self.store.item(self.sent.item)):
             raise InputError("That item is not in the store; reload the page.")
         pair = pair_of(self.store, item.content)
-        return {
-            "explanation": explanation_view(
-                self.studio.checker().explain(pair.claim, pair.document, *pair.images), pair
-            ),
-            "explained": item.id,
-        }
+        shown = self.studio.checker().explain(pair.claim, pair.document, *pair.images)
+        # The model in use may not be the one that labelled the item.
+        heading = notice(f"The model in use says: {shown.verdict.sentence}")
+        return {"explanation": heading + explanation_view(shown, pair), "explained": item.id}
 
     def search(self) -> Reply:
         rows = search(self.store, self.sent.text, self.sent.page)

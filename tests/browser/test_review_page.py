@@ -74,6 +74,8 @@ def test_the_keyboard_flow(app, visit, monkeypatch):
     page.keyboard.press("1")
     at_item(page, 3)
 
+    page.keyboard.press("e")
+    expect(page.locator("#review .claim-words")).to_have_text("Claim 3")
     page.get_by_label("Blind").check()
     expect(page.locator(".item .about")).not_to_contain_text("Model")
     expect(page.get_by_role("button", name="Accept")).to_be_disabled()

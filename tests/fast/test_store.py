@@ -11,7 +11,7 @@ from factify.cli import main
 from factify.inputs.tables import read_rows
 from factify.review import models
 from factify.review.backup import backed_up_store
-from factify.review.export import cells_of, export_table
+from factify.review.export import cells_of, export_table, export_zip
 from factify.review.queue import Queue
 from factify.review.store import Store, StoreError
 from factify.studio import Studio
@@ -96,6 +96,7 @@ def test_an_export_trains_and_imports_unchanged(checker, tmp_path):
         (first.claim, "Refute", False),
         ("Claim 1", "Support_Text", True),
     ]
+    assert load_table(str(export_zip(store, tmp_path))).examples[0].claim_image.endswith(".png")
     other = Store(tmp_path / "other")
     add_rows(other, read_rows(out), out.parent, checker)
     assert [entry[:2] for entry in contents(other)] == [entry[:2] for entry in contents(store)]
