@@ -98,11 +98,11 @@ class Retraining:
 
     def _train(self, stage: str, *arguments: object) -> None:
         self.status = stage
-        # The child has the lowest priority and does not spin, so that checks and reviewers come first.
+        # The child has a low priority and does not spin, so that checks and reviewers come first.
         package_root = str(Path(__file__).parents[2])
         search_path = os.pathsep.join(filter(None, (package_root, os.environ.get("PYTHONPATH"))))
         environment = os.environ | {"OMP_WAIT_POLICY": "PASSIVE", "PYTHONPATH": search_path}
-        command = [*(["nice", "-n", "19"] if shutil.which("nice") else []), sys.executable, "-P", "-m", "train"]
+        command = [*(["nice", "-n", "10"] if shutil.which("nice") else []), sys.executable, "-P", "-m", "train"]
         with self._turn:
             if self._cancelled:
                 raise Cancelled("Retraining was cancelled.")

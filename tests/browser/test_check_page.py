@@ -38,7 +38,7 @@ def test_an_example_with_the_real_model(real_checker, visit):
         )
         box = page.locator(".verdict").bounding_box()
         assert box["y"] >= 0 and box["y"] + box["height"] <= LAPTOP["height"] and page.evaluate("scrollY") == 0
-        expect(page.locator(".verdict mark").first).to_contain_text("cubs")
+        expect(page.locator(".verdict mark[data-rank='1']")).to_contain_text("cubs")
         expect(page.locator(".match .outline")).to_have_count(2)
         page.locator(".claim-words .word", has_text="cubs").hover()
         expect(page.locator(".document-words .linked", has_text="cubs")).to_be_visible()
