@@ -36,7 +36,7 @@ EXAMPLES = (
     Example(
         "Supported, other photo",
         "Support_Text",
-        "The tower will be closed to visitors in March for repairs.",
+        "The tower will close to visitors in March.",
         "The operator published its plans for the year this morning. The tower will close to all visitors for the "
         "whole of March while engineers repair its lifts. Tickets already sold for that month will be refunded. "
         "The gardens around it stay open.",
