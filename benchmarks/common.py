@@ -100,4 +100,4 @@ def server(command=("-m", "factify.cli", "app"), **settings):
 
 
 def show(name, value):
-    print(f"{name:<64}{value:.3f}" if isinstance(value, float) else f"{name:<64}{value}", flush=True)
+    print(f"{name:<70} {value:.3f}" if isinstance(value, float) else f"{name:<70} {value}", flush=True)
