@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from factify.model.overlay import find_overlay, only_the_template_agrees
 from factify.parallel import in_parallel
 
 # Pictures are scaled to the area of a square of this side.
@@ -20,10 +21,8 @@ TOLERANCE_PIXELS = 2.5
 TELLING_AREA = 0.02
 # More matches than this prove nothing more.
 CONCLUSIVE = 30
-# The share of both pictures that must overlap for their frames to count as the same.
-SAME_FRAME = 0.8
-# Detail is compared in windows of this many pixels, where both vary by this many grey levels, by this correlation.
-DETAIL_WINDOW, FAINTEST_DETAIL, SAME_DETAIL = 15, 1.5, 0.7
+# Below this strength, keypoints have found too little to go by.
+UNCONVINCING = 0.5
 # A descriptor is 4 x 4 cells of 8 directions; this order of them describes the mirror image.
 _MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8) % 8].ravel()
 
@@ -71,7 +70,11 @@ _NONE = Agreement(np.zeros((0, 2), np.float32), np.zeros((0, 2), np.float32))
 def agreement(claim_image: Image.Image, document_image: Image.Image) -> Agreement:
     claim, document = in_parallel(_detect, (claim_image, document_image), ahead=2)
     best = max((_agree(claim, document, mirrored) for mirrored in (False, True)), key=lambda one: len(one.claim_points))
-    return _NONE if best.transform is None or _only_the_template_agrees(claim, document, best.transform) else best
+    if best.strength < UNCONVINCING:
+        best = _overlaid(claim, document) or best
+    if best.transform is None or only_the_template_agrees(claim.grey, document.grey, best.transform):
+        return _NONE
+    return best
 
 
 def outline(points: np.ndarray) -> np.ndarray:
@@ -116,24 +119,13 @@ def _agree(claim: Keypoints, document: Keypoints, mirrored: bool) -> Agreement:
     )
 
 
-def _only_the_template_agrees(claim: Keypoints, document: Keypoints, transform: np.ndarray) -> bool:
-    """Two photos under one channel's banner, or in one app's screenshot, line up frame on frame and differ inside."""
-
-    def around(values: np.ndarray) -> np.ndarray:
-        return cv2.blur(values, (DETAIL_WINDOW, DETAIL_WINDOW))
-
-    overlap = cv2.warpAffine(np.ones_like(claim.grey), transform, document.size) > 0
-    if overlap.sum() < SAME_FRAME * max(document.grey.size, claim.grey.size * abs(np.linalg.det(transform[:, :2]))):
-        return False
-    laid = cv2.warpAffine(claim.grey, transform, document.size, borderMode=cv2.BORDER_REPLICATE)
-    first, second = (cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.2) for grey in (laid, document.grey))
-    first, second = first - around(first), second - around(second)
-    spreads = np.sqrt(np.maximum([around(first * first), around(second * second)], 0))
-    detailed = overlap & (spreads.min(0) > FAINTEST_DETAIL)
-    same = detailed & (around(first * second) > SAME_DETAIL * spreads.prod(0))
-    if same.sum() >= detailed.sum() / 2:
-        return False
-    # Two frames of one video differ in detail too, but keep their broad shapes.
-    shapes = [cv2.medianBlur(grey, 9)[detailed & ~same] for grey in (laid, document.grey)]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return bool(np.corrcoef(shapes)[0, 1] < SAME_DETAIL)
+def _overlaid(claim: Keypoints, document: Keypoints) -> Agreement | None:
+    for inner, outer in ((claim, document), (document, claim)):
+        if found := find_overlay(inner.grey, outer.grey):
+            transform, points = found
+            moved = points @ transform[:, :2].T + transform[:, 2]
+            own, other = (points / inner.size).astype(np.float32), (moved / outer.size).clip(0, 1).astype(np.float32)
+            if inner is claim:
+                return Agreement(own, other, transform)
+            return Agreement(other, own, cv2.invertAffineTransform(transform))
+    return None

@@ -6,7 +6,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 from factify import InputError
 from factify.inputs.fetch import fetch_image
@@ -76,6 +76,14 @@ def test_keypoints_locate_a_mirrored_crop_in_a_collage():
     assert found.mirrored and found.strength == 1
     assert found.claim_points[:, 0].min() > 320 / 560
     assert agreement(photo(3), PHOTO).strength < 0.3
+
+
+def test_a_stretched_copy_that_keypoints_miss_is_found_by_overlay(monkeypatch):
+    soft, other = (photo(seed).filter(ImageFilter.GaussianBlur(3)) for seed in (1, 2))
+    stretched = soft.resize((900, 240))
+    assert agreement(stretched, soft).strength > 0.8 > 0.3 > agreement(stretched, other).strength
+    monkeypatch.setattr("factify.model.keypoints.UNCONVINCING", 0)
+    assert agreement(stretched, soft).strength < 0.5
 
 
 def test_two_photos_under_one_banner_do_not_match():
