@@ -56,8 +56,7 @@ def image_bytes(source: str | os.PathLike[str] | bytes, field: str) -> bytes:
 
 
 def image_suffix(data: bytes, field: str) -> str:
-    """The ending for a copy of this file, once it is known to decode."""
-    read_image(data, field)
+    """The ending for a copy of a file that is known to decode."""
     kind = str(_open(data, field).format).lower()
     return ".jpg" if kind in ("jpeg", "mpo") else f".{kind}"
 

@@ -1,6 +1,7 @@
 """Tables of pairs: delimited text, Excel, JSON Lines and Parquet, in either Factify layout or our own."""
 
 import csv
+import functools
 import json
 import math
 import re
@@ -200,7 +201,12 @@ def _parquet(path: Path) -> Records:
 
 
 def _column(name: object) -> str | None:
-    return _COLUMNS.get(re.sub(r"[\W_]", "", str(name)[:100].lower()))
+    return _field_named(str(name)[:100])
+
+
+@functools.lru_cache(256)
+def _field_named(name: str) -> str | None:
+    return _COLUMNS.get(re.sub(r"[\W_]", "", name.lower()))
 
 
 def _is_header(fields: Iterable[str | None]) -> bool:

@@ -6,6 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from factify.checker import WINDOW, Checker
 from factify.inputs.errors import InputError
 from factify.inputs.images import image_bytes, image_suffix, read_image, to_jpeg
@@ -114,16 +116,17 @@ def preview(store: Store, item: Item, side: str) -> bytes:
     return _preview(store, item.content[f"{side}_image"], side).read_bytes()
 
 
-def _preview(store: Store, name: str, side: str) -> Path:
+def _preview(store: Store, name: str, side: str, image: Image.Image | None = None) -> Path:
     small = f"previews/{Path(name).stem}.jpg"
     if not (store.folder / small).exists():
-        store.keep_file(small, to_jpeg(read_image(store.folder / name, f"{side} image"), PREVIEW_SIDE))
+        store.keep_file(small, to_jpeg(image or read_image(store.folder / name, f"{side} image"), PREVIEW_SIDE))
     return store.folder / small
 
 
 def _keep(store: Store, data: bytes, side: str) -> str:
+    image = read_image(data, f"{side} image")
     name = store.keep_image(data, image_suffix(data, f"{side} image"))
-    _preview(store, name, side)
+    _preview(store, name, side, image)
     return name
 
 
