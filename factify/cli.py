@@ -95,8 +95,9 @@ def _check(arguments: Any) -> None:
     claim = claim_or_its_picture_text(arguments.claim, arguments.claim_image)
     document = read_source(arguments.document_file) if arguments.document_file else arguments.document
     pair = Pair.read(claim, document, arguments.claim_image, arguments.document_image)
-    checker = Checker.from_pretrained(arguments.model)
-    verdict = checker.check(pair.claim, pair.document, *pair.images)
+    with command.without_garbage_collection():
+        checker = Checker.from_pretrained(arguments.model)
+    [verdict] = checker.engine.judge([pair])
     print(json.dumps(verdict.to_dict()) if arguments.json else verdict)
     if arguments.report:
         from factify.ui.report import html_report, json_report

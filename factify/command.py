@@ -1,10 +1,12 @@
 """What the two command lines share: errors as one sentence, and an exit code."""
 
 import argparse
+import gc
 import io
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from factify.inputs.errors import FactifyError
@@ -24,6 +26,17 @@ def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     return 0
+
+
+@contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """Loading a model makes millions of lasting objects. Scanning them, then and at exit, takes over a second."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def add(commands: Any, name: str, action: Callable[[Any], None], summary: str) -> argparse.ArgumentParser:
