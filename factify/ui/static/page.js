@@ -4,8 +4,10 @@ window.factify = {
     if (address) Object.assign(document.createElement("a"), { href: factify.url(address), download: "" }).click();
   },
   url: (path) => location.pathname.replace(/\/?$/, "/") + path,
+  awaitVerdict: () => document.querySelector("#answer")?.setAttribute("aria-busy", "true"),
   showVerdict() {
     const answer = document.querySelector("#answer");
+    answer.removeAttribute("aria-busy");
     const { top } = answer.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) answer.scrollIntoView({ behavior: "smooth" });
   },
