@@ -8,7 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from factify.inputs.errors import InputError, ModelError
-from factify.model import encoders
+from factify.model import adapters, encoders
 from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FactifyConfig
 from factify.model.hub import local_folder, model_folder, pinned_revision
@@ -28,7 +28,7 @@ def assemble(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
         processor = FactifyProcessor.from_pretrained(folder, model.config)
     else:
         model, processor = _from_encoders(recipe)
-    model.config.denial_weight = recipe.denial_weight
+    model.config.reread_below = recipe.reread_below
     _choose_what_trains(model, recipe)
     return model, processor
 
@@ -46,7 +46,6 @@ def _from_encoders(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
         image_encoder=image,
         image_revision=image_revision,
         image_architecture=encoders.describe(image_folder, recipe.image_layers),
-        claim_only_from=recipe.claim_only_from or None,
     )
     model = FactifyModel(config, pretrained_encoders=True)
     if isinstance(model.fusion, CompareFusion):
@@ -59,6 +58,7 @@ def _from_encoders(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
         recipe.cleaning,
         min(recipe.text_tokens, positions // 2 if recipe.joint_text else positions),
         recipe.passage_tokens,
+        recipe.reread_tokens,
         recipe.image_size,
         **_normalisation(image_folder),
     )
@@ -110,7 +110,9 @@ def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> None:
             model.add_adapters()
         if not model.adapters:
             raise InputError("No layer of this text encoder takes an adapter; use --tune whole or --tune frozen.")
-        model.adapters.requires_grad_(True)
+        tuned = adapters.targets(model.text_encoder, recipe.tuned_layers or config.adapter_layers)
+        for name, adapter in model.adapters.items():
+            adapter.requires_grad_(name in tuned)
     if isinstance(model.fusion, CompareFusion):
         # The picture head is fitted apart, on features that are computed once.
         model.fusion.match.requires_grad_(False)

@@ -7,6 +7,7 @@ the weights of its attention are the cues that the passage ranker uses.
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
+from random import Random
 
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
@@ -14,9 +15,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 from factify.inputs.cleaning import STOP_WORDS
 from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
-from factify.model.denial import DENIAL_PHRASES, DENIALS, NEGATIONS
 from factify.model.ranker import cue_features, cue_scale
 from train.data import Example
+from train.denials import learn_denials
+from train.generated import RULINGS, generate
 
 # A cue must turn up in this many stories, or it is a story's name and not a way of speaking.
 FEWEST_STORIES = 25
@@ -26,16 +28,23 @@ STEPS = 80
 SPARSITY = 1e-4
 SHRINKAGE = 2.5e-4
 WEAKEST_CUE = 0.05
-# A hundred debunks teach one publisher's wording, so the ordinary words of denial start with a weight of their own.
-DENIAL_WORDS = {
-    **dict.fromkeys(sorted(DENIALS), 2.2),
-    **dict.fromkeys(sorted(DENIAL_PHRASES), 1.8),
-    **dict.fromkeys([*sorted(NEGATIONS), "but", "however", "actually", "update", "correction", "wrong"], 0.6),
-}
+WEAKEST_DENIAL, DENIAL_AS_CUE = 0.1, 3
+
+
+def passage_cues(tables: Sequence[Sequence[Example]], seed: int) -> dict[str, float]:
+    """The words of a ruling, joined by those that mark a denying article."""
+    tables = [list({example.texts: example for example in table}.values()) for table in tables]
+    share = MOST_DOCUMENTS // max(1, sum(map(bool, tables)))
+    rows = [row for table in tables for row in Random(seed).sample(table, min(len(table), share))]
+    cues = learn_cues(rows + generate(rows, len(rows) // 2, seed, RULINGS))
+    for word, weight in learn_denials(tables, seed).items():
+        if weight > WEAKEST_DENIAL and word not in STOP_WORDS:
+            cues[word] = max(round(DENIAL_AS_CUE * weight, 2), cues.get(word, 0))
+    return cues
 
 
 def learn_cues(examples: Sequence[Example]) -> dict[str, float]:
-    judged = [example for example in examples if stance_of(example.label) != "insufficient"][:MOST_DOCUMENTS]
+    judged = [example for example in examples if stance_of(example.label) != "insufficient"]
     documents = [
         [
             cue_features(example.document[start:end])
@@ -49,17 +58,11 @@ def learn_cues(examples: Sequence[Example]) -> dict[str, float]:
             stories[feature].add(example.group or example.claim)
     vocabulary = sorted(feature for feature, seen_in in stories.items() if len(seen_in) >= FEWEST_STORIES)
     if not vocabulary:
-        return with_denials({})
+        return {}
     refuted = torch.tensor([float(stance_of(example.label) == "refute") for example in judged])
     weights = _fit(documents, {feature: index for index, feature in enumerate(vocabulary)}, refuted)
-    return with_denials(dict(zip(vocabulary, weights, strict=True)))
-
-
-def with_denials(learned: dict[str, float]) -> dict[str, float]:
-    kept = {
-        cue: round(weight, 2) for cue, weight in learned.items() if abs(weight) > WEAKEST_CUE and cue not in STOP_WORDS
-    }
-    return kept | {cue: max(weight, kept.get(cue, 0)) for cue, weight in DENIAL_WORDS.items()}
+    learned = zip(vocabulary, weights, strict=True)
+    return {cue: round(weight, 2) for cue, weight in learned if abs(weight) > WEAKEST_CUE and cue not in STOP_WORDS}
 
 
 def _fit(documents: list[list[set[str]]], numbers: dict[str, int], refuted: torch.Tensor) -> list[float]:

@@ -10,7 +10,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,8 @@ class Example:
     group: str = ""
     # What the table named, for each side whose picture could not be had.
     dead_cells: Sequence[str] = ("", "")
+    # Where the target is a probability for each text finding, and not the label.
+    shares: Sequence[float] = (0.0, 0.0, 0.0)
 
     def pair(self) -> Pair:
         return Pair.read(self.claim, self.document, self.claim_image, self.document_image)
@@ -127,11 +129,13 @@ def balanced_sample(rows: list[Row], most: int, seed: int) -> list[Row]:
 
 
 def mixed_sample(rows: list[Row], mix: str, seed: int) -> list[Row]:
-    """`mix` gives the most rows of each text finding, as support/insufficient/refute."""
+    """`mix` gives the rows of each text finding, as support/insufficient/refute. Too few are repeated."""
     shuffled = random.Random(seed).sample(rows, len(rows))
     counts = zip(STANCES, map(int, mix.split("/")), strict=True)
     return [
-        row for stance, most in counts for row in [one for one in shuffled if stance_of(one.label) == stance][:most]
+        row
+        for stance, count in counts
+        for row in islice(cycle(one for one in shuffled if stance_of(one.label) == stance), count)
     ]
 
 

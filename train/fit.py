@@ -12,17 +12,18 @@ from accelerate import PartialState
 from transformers import set_seed
 
 from factify.inputs.errors import InputError
-from factify.labels import stance_of
+from factify.labels import STANCES, stance_of
 from factify.metrics import score
 from factify.model.compare_fusion import CompareFusion
 from factify.model.hardware import best_device
 from factify.model.hub import RESULTS_FILE, model_folder
 from factify.model.modeling import FactifyModel
 from factify.model.processor import FactifyProcessor
+from train.anchors import anchor_rows
 from train.assemble import assemble
 from train.calibrate import calibrate
 from train.card import write_card
-from train.cues import learn_cues
+from train.cues import passage_cues
 from train.data import Example, Table, load_table, log, prefer_true_labels, refuse_shared_folders, true_labels_only
 from train.frozen import StateCache
 from train.generated import generate
@@ -74,14 +75,12 @@ def fit(
     model, processor = assemble(recipe)
     # Checkpoints of other settings or rows must not be resumed.
     work = out / WORK_FOLDER / fingerprint(recipe, examples, held_out)
-    generated = generate(examples, recipe.generated_rows, recipe.seed)
-    rows = examples + generated
+    rows = examples + generate(examples, recipe.generated_rows, recipe.seed)
     compares = isinstance(model.fusion, CompareFusion)
     if compares:
-        processor.settings.cues = processor.settings.cues or learn_cues(
-            examples + generate(examples, 3 * recipe.generated_rows, recipe.seed + 1)
-        )
-        rows = [replace(row, label=stance_of(row.label), claim_image="", document_image="") for row in rows]
+        processor.settings.cues = processor.settings.cues or passage_cues([one.examples for one in tables], recipe.seed)
+        rows = [_as_text(row, recipe.label_smoothing) for row in rows]
+        rows += anchor_rows(model, processor, examples, recipe.anchor_rows, recipe.seed)
     trainer = FactifyTrainer(model, processor, recipe, rows, held_out, work)
     if compares:
         fit_picture_head(model, processor, examples, recipe.seed)
@@ -92,8 +91,8 @@ def fit(
     earlier = _earlier_results(recipe.start_from)
     results: dict[str, Any] = {
         "recipe": _without_paths(asdict(recipe)),
-        "train": earlier["train"] + [table.summary() for table in tables],
-        "generated_rows": earlier["generated_rows"] + len(generated),
+        "train": earlier["train"] + [table.summary() for table in tables if table.examples],
+        "generated_rows": earlier["generated_rows"] + len(rows) - len(examples),
         "validation": [table.summary() for table in validation],
     }
     if outputs is not None:
@@ -105,6 +104,12 @@ def fit(
     _export(model, processor, results, out)
     write_seen(out, examples, recipe.start_from)
     shutil.rmtree(out / WORK_FOLDER)
+
+
+def _as_text(row: Example, smoothing: float) -> Example:
+    stance = stance_of(row.label)
+    shares = [(1 - smoothing) * (one == stance) + smoothing / len(STANCES) for one in STANCES]
+    return replace(row, label=stance, shares=shares, claim_image="", document_image="")
 
 
 def _earlier_results(start_from: str) -> dict[str, Any]:

@@ -36,11 +36,11 @@ class StateCache:
         # A tuned encoder's outputs are its own.
         owner = id(model) if config.encoders_tuned or model.adapters else 0
 
-        def text_states(ids: Tensor, types: Tensor, mask: Tensor, in_document: Tensor) -> Tensor:
+        def text_states(ids: Tensor, types: Tensor, mask: Tensor) -> Tensor:
             def alone(row: int) -> list[Tensor]:
-                return [tensor[row : row + 1, : int(mask[row].sum())] for tensor in (ids, types, mask, in_document)]
+                return [tensor[row : row + 1, : int(mask[row].sum())] for tensor in (ids, types, mask)]
 
-            key = [owner, config.text_encoder, config.text_architecture, model.uses_reader and config.claim_only_from]
+            key = [owner, config.text_encoder, config.text_architecture]
             states = [self._states(key, alone(row), encode_text) for row in range(len(ids))]
             return torch.cat([pad(one, (0, 0, 0, ids.shape[1] - one.shape[1])) for one in states])
 

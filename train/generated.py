@@ -1,168 +1,220 @@
 """Constructed rows that teach what small labelled sets do not: a changed fact, a half-true claim, a mere mention."""
 
-import random
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from random import Random
 
+from factify.inputs.errors import InputError
+from factify.inputs.pair import Pair
 from factify.inputs.sentences import split_sentences
+from factify.labels import stance_of
 from train.data import Example
+from train.edits import CONTRADICTIONS, NAME, Edit, details, less_detail, negated
+from train.phrases import CONFIRMATIONS, DENIALS, MENTIONS, OPEN_ENDS, phrase
 
-MENTIONS = (
-    'A post shared thousands of times claims: "{}"',
-    'A message going round on WhatsApp says, "{}"',
-    "Claim: {}",
-    "Social media users are sharing a rumour that {}",
-    "A viral video comes with the claim that {}",
-    "Several readers asked us whether it is true that {}",
-    'The caption reads: "{}"',
-    "An anonymous blog alleges that {}",
-)
-DENIALS = (
-    "That is not true.",
-    "The claim is false, and the quote was made up.",
-    "Our check found that this never happened.",
-    "Officials said the story is a hoax.",
-    "But the records show otherwise, and the post is wrong.",
-    "Verdict: fake.",
-    "There is no truth to it, a spokesperson said.",
-    "The story was fabricated by a satirical site.",
-    "This is misleading and incorrect.",
-    "हमारी पड़ताल में यह दावा गलत निकला।",
-    "यह खबर फर्जी है।",
-)
-CONFIRMATIONS = (
-    "That is true.",
-    "Our check found that this is correct.",
-    "Officials confirmed it, and the records agree.",
-    "Verdict: accurate.",
-    "It sounds unlikely, but it did happen.",
-    "The post is right, a spokesperson said.",
-    "हमारी पड़ताल में यह दावा सही निकला।",
-)
-OPEN_ENDS = ("", "", "We have not been able to check it yet.", "Officials did not reply to a request for comment.")
+_PLAIN = re.compile(r"(?!(?:But|And|So|He|She|It|They|That|This|These|We|I|You|If)\b)[A-Z][^\"“”():?\n]{45,220}\.")
+TRIES_A_ROW = 60
 
-_PLAIN = re.compile(r"(?!(?:But|And|So|He|She|It|They|That|This|These|We|I|You|If)\b)[A-Z][^\"“”():?\n]{45,170}\.")
-_NUMBER = re.compile(r"(?<![\w.,-])\d+(?![\w-]|[.,]\d)")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}(?: [A-Z][a-z]{2,})*")
-_AUXILIARY = re.compile(r"\b(is|are|was|were|will|has been|have been)( not)?\b")
+
+@dataclass(frozen=True)
+class Source:
+    """A row's document as sentences, those of them that state a plain fact, and the row."""
+
+    sentences: list[str]
+    facts: list[str]
+    row: Example
 
 
 @dataclass(frozen=True)
 class Material:
-    """Two plain sentences of one document, and one of another."""
+    """Two facts of one document, and one of another."""
 
+    own: Source
+    other: Source
     fact: str
     second: str
     foreign: str
-    random: random.Random
+    chance: Random
+
+    def among_others(self, *core: str) -> str:
+        """A document around `core`: some of its own article or, as on a cluttered page, of another."""
+        pool = self.other.sentences if self.chance.random() < 0.35 else self.own.sentences[:-6]
+        pool = [one for one in pool if one not in (self.fact, self.second, self.foreign)]
+        context = self.chance.sample(pool, min(len(pool), self.chance.choice([0, 0, 1, 2, 4, 8])))
+        cut = self.chance.randint(0, len(context))
+        return " ".join([*context[:cut], *core, *context[cut:]]).strip()
+
+    def claim(self, sentence: str) -> str:
+        """The sentence, often saying less."""
+        if self.chance.random() < 0.6:
+            sentence = less_detail(sentence, self.chance) or sentence
+        return sentence if self.chance.random() < 0.7 else sentence.rstrip(".")
+
+    def edited(self, edit: Edit, sentence: str) -> str | None:
+        return edit(sentence, NAME.findall(" ".join(self.other.facts)), self.chance)
+
+    @property
+    def supported_claim(self) -> str | None:
+        return self.own.row.claim if stance_of(self.own.row.label) == "support" else None
 
 
-# A claim, the sentences that its document must hold, and its label; or None where the material does not fit.
-Draft = tuple[str, list[str], str] | None
+# A claim, its document and its label; or None where the material does not fit.
+Draft = tuple[str, str, str] | None
+Kind = Callable[[Material], Draft]
 
 
-def generate(examples: Sequence[Example], count: int, seed: int) -> list[Example]:
-    chance = random.Random(seed)
-    texts = sorted({example.document for example in examples}) if count else []
-    documents = [
-        [text[start:end] for start, end in split_sentences(text)]
-        for text in chance.sample(texts, min(len(texts), 2 * count))
-    ]
-    plain = [(sentences, facts) for sentences in documents if len(facts := [*filter(_PLAIN.fullmatch, sentences)]) > 1]
+def generate(examples: Sequence[Example], count: int, seed: int, kinds: Sequence[Kind] = ()) -> list[Example]:
+    chance, kinds = Random(seed), kinds or KINDS
+    sources = [_source(row) for row in chance.sample(examples, min(len(examples), 2 * count))]
+    sources = [source for source in sources if len(source.facts) > 1]
     rows: list[Example] = []
-    for _ in range(50 * count if len(plain) > 1 else 0):
-        (sentences, facts), (unrelated, foreign) = chance.sample(plain, 2)
-        fact, second = chance.sample(facts, 2)
-        material = Material(fact, second, chance.choice(foreign), chance)
-        if draft := KINDS[len(rows) % len(KINDS)](material):
-            claim, core, label = draft
-            # The context is the fact's own article or, as on a cluttered page, another one.
-            pool = unrelated if chance.random() < 0.35 else [one for one in sentences[:-6] if one != material.second]
-            pool = [one for one in pool if one not in (material.fact, material.foreign)]
-            context = chance.sample(pool, min(len(pool), chance.choice([0, 0, 1, 2, 4])))
-            cut = chance.randint(0, len(context))
-            document = " ".join(context[:cut] + core + context[cut:])
-            rows.append(Example(f"generated-{len(rows)}", claim, document, label))
-            if len(rows) == count:
+    for number in range(count if len({source.row.document for source in sources}) > 1 else 0):
+        for _ in range(TRIES_A_ROW):
+            own, other = chance.sample(sources, 2)
+            if own.row.document == other.row.document:
+                continue
+            fact, second = chance.sample(own.facts, 2)
+            material = Material(own, other, fact, second, chance.choice(other.facts), chance)
+            if (draft := kinds[number % len(kinds)](material)) and _is_readable(*draft[:2]):
+                rows.append(Example(f"generated-{number}", *draft))
                 break
     return rows
 
 
-def _shortened(sentence: str) -> str:
-    head = sentence.rpartition(", ")[0]
-    return head if len(head) > 55 else sentence.rstrip(".")
+def _is_readable(claim: str, document: str) -> bool:
+    try:
+        Pair.read(claim, document)
+    except InputError:
+        return False
+    return True
+
+
+def _source(row: Example) -> Source:
+    sentences = [row.document[start:end] for start, end in split_sentences(row.document)]
+    return Source(sentences, list(dict.fromkeys(filter(_PLAIN.fullmatch, sentences))), row)
 
 
 def _both(first: str, second: str) -> str:
-    return f"{_shortened(first)}, and {re.sub(r'^(The|An?|In|On|Some)(?= )', lambda word: word[0].lower(), second)}"
-
-
-def _changed(given: Material, pattern: re.Pattern[str], change: Callable[[re.Match[str]], str]) -> Draft:
-    claim = _shortened(given.fact)
-    if not (matches := list(pattern.finditer(claim))):
-        return None
-    old = given.random.choice(matches)
-    new = change(old)
-    return (claim[: old.start()] + new + claim[old.end() :], [given.fact], "refute") if new not in given.fact else None
+    return f"{first.rstrip('.')}, and {re.sub(r'^(The|An?|In|On|Some)(?= )', lambda word: word[0].lower(), second)}"
 
 
 def _stated(given: Material) -> Draft:
-    return _shortened(given.fact), [given.fact], "support"
+    return given.claim(given.fact), given.among_others(given.fact), "support"
 
 
-def _other_number(given: Material) -> Draft:
-    def change(number: re.Match[str]) -> str:
-        value = int(number[0])
-        return str(
-            value + given.random.choice([-9, -4, 3, 7])
-            if 1800 < value < 2100
-            else value * given.random.randint(2, 4) + 1
-        )
+def _changed(edit: Edit) -> Kind:
+    """The change goes to either side or to both, so that its wording alone gives nothing away."""
 
-    return _changed(given, _NUMBER, change) if not re.search(r"than|least|up to|over|under", given.fact) else None
-
-
-def _other_name(given: Material) -> Draft:
-    names = _NAME.findall(given.foreign)
-    return _changed(given, _NAME, lambda _: given.random.choice(names)) if names else None
-
-
-def _negated(given: Material) -> Draft:
-    def change(verb: re.Match[str]) -> str:
-        first, space, rest = verb[1].partition(" ")
-        return f"{first} not{space}{rest}" if not verb[2] else verb[1]
-
-    return _changed(given, _AUXILIARY, change)
-
-
-def _both_parts(given: Material) -> Draft:
-    return _both(given.fact, given.second), given.random.sample([given.fact, given.second], 2), "support"
-
-
-def _one_part(given: Material) -> Draft:
-    return _both(*given.random.sample([given.fact, given.second], 2)), [given.fact], "insufficient"
-
-
-def _same_topic(given: Material) -> Draft:
-    return _shortened(given.second), [given.fact], "insufficient"
-
-
-def _reported(endings: Sequence[str], label: str) -> Callable[[Material], Draft]:
     def draft(given: Material) -> Draft:
-        mention = given.random.choice(MENTIONS).format(given.fact)
-        return _shortened(given.fact), [mention, given.random.choice(endings)], label
+        if not (changed := given.edited(edit, given.fact)):
+            return None
+        claim, stated = given.chance.choice([(changed, given.fact), (given.fact, changed), (changed, changed)])
+        return claim, given.among_others(stated), "support" if claim == stated else "refute"
 
     return draft
 
 
+def _changed_claim(edit: Edit) -> Kind:
+    """People's own claims paraphrase their documents, which copied sentences do not."""
+
+    def draft(given: Material) -> Draft:
+        claim, document = given.supported_claim, given.own.row.document
+        if not claim or not (changed := given.edited(edit, claim)):
+            return None
+        lost = set(re.findall(r"\w+", claim)) - set(re.findall(r"\w+", changed))
+        return (changed, document, "refute") if all(word in document for word in lost if not word.islower()) else None
+
+    return draft
+
+
+def _both_parts(given: Material) -> Draft:
+    stated = given.chance.sample([given.fact, given.second], 2)
+    return _both(given.claim(given.fact), given.claim(given.second)), given.among_others(*stated), "support"
+
+
+def _one_part(given: Material) -> Draft:
+    parts = given.chance.sample([given.claim(given.fact), given.claim(given.second)], 2)
+    return _both(*parts), given.among_others(given.fact), "insufficient"
+
+
+def _detail_missing(given: Material) -> Draft:
+    less = less_detail(given.fact, given.chance)
+    return (given.fact, given.among_others(less), "insufficient") if less else None
+
+
+def _claim_with_detail(given: Material) -> Draft:
+    claim, document = given.supported_claim, given.own.row.document
+    foreign = [detail for detail in details(given.foreign) if detail.split()[-1].rstrip(",") not in document]
+    if not claim or not foreign:
+        return None
+    return f"{claim.rstrip('.')}{given.chance.choice(foreign).rstrip(',')}.", document, "insufficient"
+
+
+def _claim_with_part(label: str) -> Kind:
+    def draft(given: Material) -> Draft:
+        claim, document = given.supported_claim, given.own.row.document
+        if not claim:
+            return None
+        parts = given.chance.sample([claim, given.claim(given.second)], 2)
+        return _both(*parts), document if label == "support" else document.replace(given.second, ""), label
+
+    return draft
+
+
+def _same_topic(given: Material) -> Draft:
+    return given.claim(given.second), given.among_others(given.fact), "insufficient"
+
+
+def _report(given: Material, fact: str, endings: tuple[str, ...]) -> str:
+    return given.among_others(phrase(MENTIONS, given.chance).format(fact), phrase(endings, given.chance))
+
+
+def _reported(endings: tuple[str, ...], label: str) -> Kind:
+    return lambda given: (given.claim(given.fact), _report(given, given.fact, endings), label)
+
+
+def _denial_agreed(given: Material) -> Draft:
+    claim = given.edited(negated, given.fact)
+    return (claim, _report(given, given.fact, DENIALS), "support") if claim else None
+
+
 def _other_ruling(given: Material) -> Draft:
-    mention = given.random.choice(MENTIONS).format(given.foreign)
-    return _shortened(given.fact), [mention, given.random.choice(DENIALS)], "insufficient"
+    return given.claim(given.fact), _report(given, given.foreign, DENIALS), "insufficient"
 
 
-KINDS = (
-    *(_stated, _stated, _stated, _both_parts, _reported(CONFIRMATIONS, "support")),
-    *(_other_number, _other_name, _negated, _reported(DENIALS, "refute"), _reported(DENIALS, "refute")),
-    *(_one_part, _one_part, _same_topic, _other_ruling, _reported(OPEN_ENDS, "insufficient")),
+def _fact_beside_other_ruling(given: Material) -> Draft:
+    parts = given.chance.sample([given.fact, _report(given, given.foreign, DENIALS)], 2)
+    return given.claim(given.fact), " ".join(parts), "support"
+
+
+KINDS: tuple[Kind, ...] = (
+    *(_stated, _stated, _both_parts, _claim_with_part("support"), _denial_agreed, _fact_beside_other_ruling),
+    *map(_changed, CONTRADICTIONS),
+    *map(_changed_claim, CONTRADICTIONS),
+    *(_one_part, _detail_missing, _detail_missing, _claim_with_detail, _claim_with_part("insufficient"), _same_topic),
+    *(_reported(CONFIRMATIONS, "support"), _reported(DENIALS, "refute"), _reported(DENIALS, "refute")),
+    *(_reported(OPEN_ENDS, "insufficient"), _other_ruling),
 )
+RULINGS: tuple[Kind, ...] = (_reported(CONFIRMATIONS, "support"), _reported(DENIALS, "refute"))
+
+
+def _any_two(given: Material) -> Draft:
+    """Short, loosely related texts. They have no label: the model that training starts from supplies one."""
+    chance, sentences = given.chance, given.own.sentences
+    place = chance.randrange(len(sentences) - 1)
+    document, words = sentences[place], sentences[place + chance.choice([0, 0, 1])].split()
+    start = chance.randrange(max(1, len(words) - 5))
+    claim = " ".join(word for word in words[start : start + chance.randint(5, 14)] if chance.random() > 0.1)
+    if chance.random() < 0.5:
+        claim = given.edited(chance.choice(CONTRADICTIONS[-2:]), claim) or ""
+    return (claim, document, "") if len(claim) > 12 else None
+
+
+def _claim_and_sentence(given: Material) -> Draft:
+    words = set(given.own.row.claim.lower().split())
+    nearest = sorted(given.own.sentences, key=lambda sentence: -len(words & set(sentence.lower().split())))
+    return given.own.row.claim, given.chance.choice(nearest[:3]), ""
+
+
+UNLABELLED: tuple[Kind, ...] = (_any_two, _any_two, _claim_and_sentence)

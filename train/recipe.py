@@ -19,8 +19,8 @@ CHOICES = {
 }
 # With `start_from`, these are already fixed by the model that training starts from.
 ARCHITECTURE = (
-    *("fusion", "joint_text", "text_encoder", "image_encoder", "image_layers", "claim_only_from"),
-    *("cleaning", "text_tokens", "passage_tokens", "image_size", "adapter_rank", "adapter_layers"),
+    *("fusion", "joint_text", "text_encoder", "image_encoder", "image_layers"),
+    *("cleaning", "text_tokens", "passage_tokens", "reread_tokens", "image_size", "adapter_rank", "adapter_layers"),
 )
 _POSITIVE = (
     "epochs",
@@ -45,15 +45,16 @@ class Recipe:
     text_encoder: str = _value("", "a folder, a Hub id, or id@commit")
     image_encoder: str = _value("", "a folder, a Hub id, or id@commit")
     image_layers: int = _value(0, "keep only the image encoder's lowest layers (0: all)")
-    claim_only_from: int = _value(0, "the DeBERTa layer from which `compare` updates only the claim (0: never)")
     cleaning: str = _value("light", "text cleaning, saved with the model")
     text_tokens: int = _value(256, "most tokens of the claim, and of the document")
-    passage_tokens: int = _value(128, "tokens of the document that `compare` reads for a usual claim")
+    passage_tokens: int = _value(128, "tokens of the document that `compare` first reads for a usual claim")
+    reread_tokens: int = _value(0, "tokens that it reads when that leaves it in doubt (0: no second reading)")
+    reread_below: float = _value(0.0, "the probability of the text finding below which it is in doubt")
     image_size: int = _value(224, "side of a picture, in pixels")
-    denial_weight: float = _value(0.0, "how far an article's tone of denial moves `compare` towards Refute")
     tune: str = _value("adapters", "what trains besides the fusion")
     adapter_rank: int = _value(8, "rank of the adapters")
     adapter_layers: int = _value(6, "top text layers that get adapters")
+    tuned_layers: int = _value(0, "train only the adapters of this many top layers (0: all)")
     epochs: float = _value(1.0, "passes over the rows")
     batch_size: int = _value(8, "rows a step, on each device")
     learning_rate: float = _value(2e-5, "rate for the encoders or adapters")
@@ -64,6 +65,9 @@ class Recipe:
     mix: str = _value("", 'rows to take of each train table, as support/insufficient/refute: "400/50/400 90/0/90"')
     val_rows_per_table: int = _value(0, "the same for validation tables")
     generated_rows: int = _value(0, "rows to construct from the documents: changed numbers, reported speech and so on")
+    anchor_rows: int = _value(0, "short constructed rows on which `compare` must keep its first answers")
+    longer_reads: float = _value(0.0, "share of the batches for which `compare` reads more than passage_tokens")
+    label_smoothing: float = _value(0.0, "share of each label that `compare` spreads over the three findings")
     then: str = _value("", "a recipe with which to go on training, on the same tables")
     notes: str = _value("", "Markdown for the model card: the data's sources and licences, known failures")
     seed: int = _value(0, "random seed")

@@ -1,6 +1,7 @@
 """The transformers Trainer, with our loss and with checkpoints that keep every weight."""
 
 import json
+import random
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from torch import Tensor
 from transformers import EvalPrediction, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from factify.inputs.spreadsheet import replacing
-from factify.labels import LABELS, labels_meant
+from factify.labels import LABELS, labels_meant, pictures_match
 from factify.metrics import score
 from factify.model.hardware import best_device, fast_dtype
 from factify.model.modeling import NEVER, FactifyModel, log_probabilities
@@ -22,26 +23,34 @@ from train.data import Example, to_dataset
 from train.recipe import Recipe
 
 CHECKPOINT_SECONDS = 180
+WITHOUT_PICTURES = [number for number, label in enumerate(LABELS) if not pictures_match(label)]
 WEIGHTS, BEST, OUTPUTS = "trained.safetensors", "best.safetensors", "validation_outputs"
 
 
 class Collator:
-    def __init__(self, processor: FactifyProcessor) -> None:
-        self.processor = processor
+    def __init__(self, processor: FactifyProcessor, longer_reads: float) -> None:
+        self.processor, self.longer_reads = processor, longer_reads
 
     def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
         examples = [Example(**row) for row in rows]
-        labels = allowed_labels(examples)
-        return self.processor([example.pair() for example in examples]) | {"labels": labels}
+        # One length a batch wastes no padding, and seeding it by the rows lets a resumed run repeat it.
+        chance, settings = random.Random("".join(example.claim for example in examples)), self.processor.settings
+        longest = max(settings.reread_tokens, settings.passage_tokens)
+        tokens = chance.randint(settings.passage_tokens, longest) if chance.random() < self.longer_reads else 0
+        targets = {"labels": allowed_labels(examples), "shares": torch.tensor([one.shares for one in examples])}
+        return self.processor([example.pair() for example in examples], tokens) | targets
 
 
 def allowed_labels(examples: Sequence[Example]) -> Tensor:
     return torch.tensor([[name in labels_meant(one.label, one.both_images) for name in LABELS] for one in examples])
 
 
-def loss_of(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Cross-entropy, in which a text-only label is met by either picture finding."""
-    return -logits.masked_fill(~allowed, NEVER).logsumexp(-1).mean()
+def loss_of(logits: Tensor, allowed: Tensor, shares: Tensor | None = None) -> Tensor:
+    """Cross-entropy, in which a text-only label is met by either picture finding. Shares replace a row's label."""
+    fit = logits.masked_fill(~allowed, NEVER).logsumexp(-1)
+    if shares is not None:
+        fit = torch.where(shares.any(-1), (shares * logits[:, WITHOUT_PICTURES]).sum(-1), fit)
+    return -fit.mean()
 
 
 def logits_at(outputs: Tensor, temperature: float) -> Tensor:
@@ -66,7 +75,7 @@ class FactifyTrainer(Trainer):
         super().__init__(
             model=model,
             args=_arguments(recipe, folder, bool(validation)),
-            data_collator=Collator(processor),
+            data_collator=Collator(processor, recipe.longer_reads),
             train_dataset=to_dataset(train),
             eval_dataset=to_dataset(validation) if validation else None,
             compute_metrics=self._validate,
@@ -85,8 +94,8 @@ class FactifyTrainer(Trainer):
         return outputs
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:  # type: ignore[override]
-        output = model(**{name: value for name, value in inputs.items() if name != "labels"})
-        loss = loss_of(output.logits, inputs["labels"])
+        output = model(**{name: value for name, value in inputs.items() if name not in ("labels", "shares")})
+        loss = loss_of(output.logits, inputs["labels"], inputs["shares"])
         if not return_outputs:
             return loss
         both_images = output.both_images.float()

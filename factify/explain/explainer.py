@@ -23,13 +23,18 @@ def explain(engine: Engine, pair: Pair, layer: int | None = None, head: int | No
     for name, value, most in (("layer", layer, config.num_hidden_layers), ("head", head, config.num_attention_heads)):
         if value is not None and not 1 <= value <= most:
             raise InputError(f"The {name} is {value}; choose one from 1 to {most}.")
-    reading = engine.processor.read(pair.claim, pair.document)
-    batch = engine.tensors([reading], [pair])
-    with engine.turn:
-        traced = trace(engine.model, batch)
-    verdict = engine.verdict(traced.output, 0, pair, reading)
-    given = batch["image_mask"][0].tolist()
-    membership = _membership(reading, batch["input_ids"].shape[-1])
+    pictures = engine.processor.image_tensors([pair])
+
+    def follow(reading: Reading) -> tuple[Reading, Trace, Verdict]:
+        with engine.turn:
+            traced = trace(engine.model, engine.tensors([reading], pictures))
+        return reading, traced, engine.verdict(traced.output, 0, pair, reading)
+
+    reading, traced, verdict = follow(engine.processor.read(pair.claim, pair.document))
+    if longer := engine.longer_reading(pair, reading, verdict):
+        reading, traced, verdict = follow(longer)
+    given = pictures["image_mask"][0].tolist()
+    membership = _membership(reading, traced.text_effect.shape[-1])
     claim_count = len(reading.claim_words)
     effect = torch.einsum("st,stw->w", traced.text_effect, membership).clamp(min=0)
     between = _between_words(traced, membership, layer, head)

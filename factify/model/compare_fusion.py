@@ -23,8 +23,8 @@ class CompareFusion(nn.Module):
         self.stance = nn.Linear(text_width, len(STANCES))
         self.match = nn.Linear(len(PICTURE_FEATURES), 1)
 
-    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor, lean: Tensor) -> Fused:
-        logits = _leaning(self.stance(gelu(self.pool(text.states[:, 0, 0]))).float(), lean)
+    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor) -> Fused:
+        logits = self.stance(gelu(self.pool(text.states[:, 0, 0]))).float()
         features = pad(keypoint_agreement[:, None], (0, len(PICTURE_FEATURES) - 1), value=USUAL_SIMILARITY)
         if images is not None:
             undecided = self.needs_encoder(keypoint_agreement)[:, None]
@@ -35,13 +35,6 @@ class CompareFusion(nn.Module):
         """False where keypoints settle the match whatever the similarities are, which saves the image encoder."""
         on_keypoints, on_similarities = self.match.weight[0, 0], self.match.weight[0, 1:]
         return (on_keypoints * keypoint_agreement + self.match.bias).abs() - on_similarities.abs().sum() < SETTLED_ODDS
-
-
-def _leaning(logits: Tensor, lean: Tensor) -> Tensor:
-    """Adds `lean` to the log-odds of refute over support, and leaves the odds of insufficient as they were."""
-    sides = logits[:, ::2]
-    moved = (sides + lean[:, None] * sides.new_tensor([0, 1])).log_softmax(-1) + sides.logsumexp(-1, keepdim=True)
-    return torch.stack([moved[:, 0], logits[:, 1], moved[:, 1]], dim=1)
 
 
 def picture_features(images: Encoded, keypoint_agreement: Tensor) -> Tensor:

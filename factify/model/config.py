@@ -25,11 +25,9 @@ class FactifyConfig(PreTrainedConfig):
 
     adapter_rank: int = 0
     adapter_layers: int = 0
-    # From this layer up, a DeBERTa reader in `compare` updates the claim's tokens only.
-    claim_only_from: int | None = None
 
-    # How far an article's tone of denial moves the logit of refute against that of support, in `compare`.
-    denial_weight: float = 0.0
+    # With a less likely text finding than this, `compare` reads more of the document.
+    reread_below: float = 0.0
     temperature: float = 1.0
     review_below: float = 0.7
     trained: bool = False

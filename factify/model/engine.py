@@ -36,20 +36,40 @@ class Engine:
         return cls(model, FactifyProcessor.from_pretrained(folder, model.config))
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        readings = [self.processor.read(pair.claim, pair.document) for pair in pairs]
-        by_length = sorted(range(len(pairs)), key=lambda row: len(readings[row].sequences[0].ids))
+        pictures = self.processor.image_tensors(pairs)
+        readings = {row: self.processor.read(pair.claim, pair.document) for row, pair in enumerate(pairs)}
+        verdicts = self._answer(pairs, readings, pictures)
+        longer = {
+            row: reading
+            for row, pair in enumerate(pairs)
+            if (reading := self.longer_reading(pair, readings[row], verdicts[row]))
+        }
+        verdicts |= self._answer(pairs, longer, pictures)
+        return [verdicts[row] for row in range(len(pairs))]
+
+    def longer_reading(self, pair: Pair, first: Reading, verdict: Verdict) -> Reading | None:
+        """More of the document, where there is more and a first short reading left the text finding in doubt."""
+        if max(verdict.text.values()) >= self.model.config.reread_below:
+            return None
+        reading = self.processor.read(pair.claim, pair.document, self.processor.settings.reread_tokens)
+        return reading if len(reading.document_words) > len(first.document_words) else None
+
+    def _answer(
+        self, pairs: Sequence[Pair], readings: dict[int, Reading], pictures: dict[str, Tensor]
+    ) -> dict[int, Verdict]:
+        by_length = sorted(readings, key=lambda row: len(readings[row].sequences[0].ids))
         verdicts: dict[int, Verdict] = {}
         size = BATCH_ROWS[self.device.type]
-        for start in range(0, len(pairs), size):
+        for start in range(0, len(by_length), size):
             rows = by_length[start : start + size]
-            batch = self.tensors([readings[row] for row in rows], [pairs[row] for row in rows])
+            batch = self.tensors([readings[row] for row in rows], {name: one[rows] for name, one in pictures.items()})
             with self.turn, torch.no_grad():
                 output = self.model(**batch)
             verdicts |= {row: self.verdict(output, place, pairs[row], readings[row]) for place, row in enumerate(rows)}
-        return [verdicts[row] for row in range(len(pairs))]
+        return verdicts
 
-    def tensors(self, readings: Sequence[Reading], pairs: Sequence[Pair]) -> dict[str, Tensor]:
-        batch = self.processor.text_tensors(readings) | self.processor.image_tensors(pairs)
+    def tensors(self, readings: Sequence[Reading], pictures: dict[str, Tensor]) -> dict[str, Tensor]:
+        batch = self.processor.text_tensors(readings) | pictures
         return {name: tensor.to(self.device) for name, tensor in batch.items()}
 
     def verdict(self, output: FactifyOutput, row: int, pair: Pair, reading: Reading) -> Verdict:

@@ -98,53 +98,36 @@ class FactifyModel(PreTrainedModel):
         input_ids: Tensor,
         token_type_ids: Tensor,
         attention_mask: Tensor,
-        in_document: Tensor,
-        denial: Tensor,
         pixel_values: Tensor,
         image_mask: Tensor,
         keypoint_agreement: Tensor | None = None,
     ) -> FactifyOutput:
-        ids, types, mask, document = (
-            one.flatten(0, 1) for one in (input_ids, token_type_ids, attention_mask, in_document)
-        )
-        text = Encoded(
-            self.text_states(ids, types, mask, document).float().unflatten(0, input_ids.shape[:2]), attention_mask
-        )
+        ids, types, mask = (one.flatten(0, 1) for one in (input_ids, token_type_ids, attention_mask))
+        text = Encoded(self.text_states(ids, types, mask).float().unflatten(0, input_ids.shape[:2]), attention_mask)
         wanted = image_mask
         if isinstance(self.fusion, CompareFusion) and keypoint_agreement is not None:
             wanted = image_mask & self.fusion.needs_encoder(keypoint_agreement)[:, None]
-        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, denial, keypoint_agreement)
+        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, keypoint_agreement)
 
     def fuse(
-        self,
-        text: Encoded,
-        images: Encoded | None,
-        image_mask: Tensor,
-        denial: Tensor,
-        keypoint_agreement: Tensor | None,
+        self, text: Encoded, images: Encoded | None, image_mask: Tensor, keypoint_agreement: Tensor | None
     ) -> FactifyOutput:
         if isinstance(self.fusion, CompareFusion):
-            # The reader trains without the article's tone, so that it learns to read and not to lean on it.
-            lean = denial * (0.0 if self.training else self.config.denial_weight)
-            fused = self.fusion(text, images, keypoint_agreement, lean)
+            fused = self.fusion(text, images, keypoint_agreement)
         else:
             fused = self.fusion(text, images)
         both_images = image_mask.all(1)
         logits = log_probabilities(fused.logits / self.config.temperature, fused.match_logit, both_images)
         return FactifyOutput(logits, fused, both_images)
 
-    def text_states(
-        self, ids: Tensor, types: Tensor, mask: Tensor, in_document: Tensor, attentions: reader.Attentions | None = None
-    ) -> Tensor:
-        config = self.text_encoder.config
+    def text_states(self, ids: Tensor, types: Tensor, mask: Tensor, attentions: list[Tensor] | None = None) -> Tensor:
         if self.uses_reader:
-            full_layers = self.config.claim_only_from or config.num_hidden_layers
-            return reader.read(self.text_encoder, ids, mask, in_document, full_layers, self._positions, attentions)
+            return reader.read(self.text_encoder, ids, mask, self._positions, attentions)
         # Longformer's attention is a sliding window, not a map of every token to every other.
-        if attentions is None or config.model_type == "longformer":
+        if attentions is None or self.text_encoder.config.model_type == "longformer":
             return encoders.run_text(self.text_encoder, ids, mask, types).last_hidden_state
         output = encoders.run_text(self.text_encoder, ids, mask, types, output_attentions=True)
-        attentions += [(layer, None) for layer in output.attentions]
+        attentions += output.attentions
         return output.last_hidden_state
 
     def image_states(self, pixels: Tensor) -> Tensor:

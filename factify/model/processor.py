@@ -1,9 +1,9 @@
 """Turns pairs into tensors, in the same way for training and for inference."""
 
 import json
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,18 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from tokenizers import Encoding
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor
-from transformers import AutoTokenizer
 
 from factify.inputs.cleaning import Word, claim_words, clean_words
 from factify.inputs.pair import Pair
 from factify.inputs.sentences import Span, split_sentences
 from factify.model.config import FactifyConfig
-from factify.model.denial import denial_against
-from factify.model.encoders import quiet_loading
 from factify.model.hub import local_folder
 from factify.model.keypoints import agreement
 from factify.model.ranker import rank_sentences
 
-SETTINGS_FILE = "processor_config.json"
+SETTINGS_FILE, TOKENIZER_FILE = "processor_config.json", "tokenizer.json"
 SPECIAL, CLAIM, DOCUMENT = 0, 1, 2
 # A claim longer than this gets as much more of the document to be read with it.
 USUAL_CLAIM_TOKENS = 40
@@ -38,6 +35,7 @@ class ProcessorSettings:
     cleaning: str = "light"
     text_tokens: int = 256
     passage_tokens: int = 128
+    reread_tokens: int = 0
     image_size: int = 224
     image_mean: Sequence[float] = (0.5, 0.5, 0.5)
     image_std: Sequence[float] = (0.5, 0.5, 0.5)
@@ -64,16 +62,14 @@ class Reading:
     # In `compare`, best first; otherwise in the document's order.
     sentences: list[Span]
     claim_was_cut: bool
-    denial: float = 0.0
 
 
 class FactifyProcessor:
     def __init__(self, config: FactifyConfig, settings: ProcessorSettings, tokenizer_folder: Path) -> None:
         self.config = config
         self.settings = settings
-        with quiet_loading():
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(tokenizer_folder)
-        self._backend: Any = self.tokenizer.backend_tokenizer
+        self._backend = _load_tokenizer(tokenizer_folder)
+        self._padding = (config.text_architecture or {}).get("pad_token_id") or 0
         self._backend.no_padding()
         self._backend.no_truncation()
         # A typed "[SEP]" is text.
@@ -89,21 +85,19 @@ class FactifyProcessor:
     def save_pretrained(self, folder: Path) -> None:
         (folder / SETTINGS_FILE).write_text(json.dumps(asdict(self.settings), ensure_ascii=False), encoding="utf-8")
         if not self.config.own_weights_only:
-            self.tokenizer.save_pretrained(folder)
+            self._backend.save(str(folder / TOKENIZER_FILE))
 
-    def read(self, claim: str, document: str) -> Reading:
+    def read(self, claim: str, document: str, passage_tokens: int = 0) -> Reading:
         words = claim_words(claim, self.settings.cleaning)
         if self.config.fusion != "compare":
             return self._read_start(words, document)
         limit = self._most_tokens
         claim_length = min(limit, len(self._encode(words)[0]))
-        budget = min(limit, self.settings.passage_tokens + max(0, claim_length - USUAL_CLAIM_TOKENS))
-        cleaned, spans = " ".join(word.text for word in words), split_sentences(document)
-        chosen = self._choose(cleaned, document, spans, budget)
-        read = [word for span in sorted(chosen) for word in chosen[span]]
-        best = bisect_left(spans, next(iter(chosen), spans[0]))
-        denial = denial_against(cleaned, document, spans, best, sum(word.end - word.start + 1 for word in read))
-        return replace(self._tokenise(words, read, list(chosen)), denial=denial)
+        budget = min(
+            limit, (passage_tokens or self.settings.passage_tokens) + max(0, claim_length - USUAL_CLAIM_TOKENS)
+        )
+        chosen = self._choose(" ".join(word.text for word in words), document, budget)
+        return self._tokenise(words, [word for span in sorted(chosen) for word in chosen[span]], list(chosen))
 
     def _tokenise(self, claim: list[Word], document: list[Word], sentences: list[Span]) -> Reading:
         """Tokenises words that are already chosen."""
@@ -125,13 +119,10 @@ class FactifyProcessor:
             rows = [[getattr(tokens, name) for tokens in reading.sequences] for reading in readings]
             return torch.tensor([[values + [filler] * (longest - len(values)) for values in row] for row in rows])
 
-        sides = padded("sides", -1)
         return {
-            "input_ids": padded("ids", self.tokenizer.pad_token_id or 0),
+            "input_ids": padded("ids", self._padding),
             "token_type_ids": padded("types", 0),
-            "attention_mask": sides >= 0,
-            "in_document": sides == DOCUMENT,
-            "denial": torch.tensor([reading.denial for reading in readings]),
+            "attention_mask": padded("sides", -1) >= 0,
         }
 
     def image_tensors(self, pairs: Sequence[Pair]) -> dict[str, Tensor]:
@@ -149,8 +140,9 @@ class FactifyProcessor:
                 strengths[row] = agreement(pair.claim_image, pair.document_image).strength
         return {"pixel_values": pixels, "image_mask": present} | ({"keypoint_agreement": strengths} if compares else {})
 
-    def __call__(self, pairs: Sequence[Pair]) -> dict[str, Tensor]:
-        return self.text_tensors([self.read(pair.claim, pair.document) for pair in pairs]) | self.image_tensors(pairs)
+    def __call__(self, pairs: Sequence[Pair], passage_tokens: int = 0) -> dict[str, Tensor]:
+        readings = [self.read(pair.claim, pair.document, passage_tokens) for pair in pairs]
+        return self.text_tensors(readings) | self.image_tensors(pairs)
 
     def _pixels(self, image: Image.Image) -> Tensor:
         """The whole picture, squeezed to a square: a crop could cut away the part that matches."""
@@ -158,9 +150,9 @@ class FactifyProcessor:
         square = np.asarray(image.resize((size, size), Image.Resampling.BICUBIC, reducing_gap=3.0)) / 255
         return torch.from_numpy((square - self.settings.image_mean) / self.settings.image_std).permute(2, 0, 1).float()
 
-    def _choose(self, claim: str, document: str, spans: list[Span], budget: int) -> dict[Span, list[Word]]:
+    def _choose(self, claim: str, document: str, budget: int) -> dict[Span, list[Word]]:
         """The best sentences, and the words read of each. The last may not be read to its end."""
-        chosen = {}
+        chosen, spans = {}, split_sentences(document)
         for index in rank_sentences(claim, document, spans, self.settings.cues):
             words = list(clean_words(document, self.settings.cleaning, *spans[index]))
             encoding, owners = self._encode(words)
@@ -202,3 +194,12 @@ class FactifyProcessor:
         places = ((side, word) for side, (encoding, owners) in parts.items() for word in owners[: len(encoding)])
         found = [(SPECIAL, -1) if special else next(places) for special in joined.special_tokens_mask]
         return Tokens(joined.ids, joined.type_ids, [side for side, _ in found], [word for _, word in found])
+
+
+def _load_tokenizer(folder: Path) -> Any:
+    # AutoTokenizer rebuilds what this file holds, which adds seconds to every start.
+    if (folder / TOKENIZER_FILE).exists():
+        return Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(folder).backend_tokenizer

@@ -49,6 +49,16 @@ def test_a_claim_too_long_to_read_whole_needs_review(checker, monkeypatch):
     assert [checker.check("bridge " * words, DOCUMENT).needs_review for words in (5, 400)] == [False, True]
 
 
+def test_a_doubtful_answer_is_read_again_with_more_of_the_document(checker, monkeypatch):
+    document, read = " ".join(f"The bridge fell in the city on day {number}." for number in range(60)), []
+    for doubt in (0.0, 1.1):
+        monkeypatch.setattr(checker.engine.model.config, "reread_below", doubt)
+        verdict = checker.check("The bridge fell.", document)
+        assert checker.explain("The bridge fell.", document).verdict.evidence == verdict.evidence
+        read.append(sum(len(passage.text) for passage in verdict.evidence))
+    assert read[1] > 2 * read[0]
+
+
 def test_check_many_is_lazy_ordered_and_names_a_bad_row(checker):
     rows = [{"claim": "The bridge " * n, "document": DOCUMENT, "claim_image": float("nan")} for n in (5, 1, 3)]
     for row, verdict in zip(rows, checker.check_many(itertools.cycle(rows)), strict=False):

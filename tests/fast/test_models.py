@@ -97,7 +97,7 @@ def test_attention_fusion_sees_all_sequences_end_to_end(encoders, recipe, sequen
 
 
 def test_an_untuned_reader_equals_its_nli_checkpoint(encoders):
-    model, processor = fresh(encoders, "default", claim_only_from=0)
+    model, processor = fresh(encoders, "default")
     assert reader.suits(model.text_encoder)
     batch = processor([SHORT, LONG])
     checkpoint = AutoModelForSequenceClassification.from_pretrained(encoders / "deberta")

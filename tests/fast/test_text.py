@@ -6,7 +6,6 @@ from factify import InputError
 from factify.inputs.cleaning import claim_words, clean_words
 from factify.inputs.pair import Pair
 from factify.inputs.sentences import LONGEST, split_sentences
-from factify.model.denial import denial_against
 from factify.model.ranker import rank_sentences
 
 prose = st.lists(st.sampled_from(["a", "Dr", "İ", " ", ". ", "\n", "?", "।", '"', "क", "😀", "x" * 300])).map("".join)
@@ -51,21 +50,6 @@ def test_a_tweet_is_read_without_its_wrapping(tweet, read):
 def test_the_papers_cleaning_keeps_negations():
     words = clean_words("@a It isn't the end, no 😀 #tag http://x.example we won't", "paper")
     assert " ".join(word.text for word in words) == "not end, no grinning_face not"
-
-
-@pytest.mark.parametrize(
-    ("claim", "article", "read", "expected"),
-    [
-        ("He won", "It is a hoax. The photo is fake.", 0, 1),
-        ("He didn't win", "It is a hoax. The photo is fake.", 0, -1),
-        ("He won", "He won. All cheered.", 0, -1 / 3),
-        ("He won", "It is a hoax. The photo is fake.", 99, 0),
-        ("He won", "He won. " + "All cheered. " * 200 + "A fake hoax.", 0, -1 / 3),
-    ],
-    ids=range(5),
-)
-def test_the_tone_of_the_unread_article_near_the_claim(claim, article, read, expected):
-    assert denial_against(claim, article, split_sentences(article), 0, read) == expected
 
 
 def test_the_ranker_finds_a_late_sentence_and_then_the_ruling():

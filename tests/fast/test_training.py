@@ -4,7 +4,8 @@ import socket
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
+from dataclasses import asdict, replace
+from random import Random
 
 import pytest
 import torch
@@ -14,13 +15,17 @@ from factify import Checker, InputError
 from factify.model import encoders as encoder_functions
 from factify.model.config import FactifyConfig
 from tests import tiny
+from train import edits
+from train.anchors import anchor_rows
+from train.assemble import assemble
 from train.calibrate import calibrate
 from train.cli import main
 from train.cues import learn_cues
 from train.data import Example, load_table, prefer_true_labels, refuse_shared_folders
+from train.denials import learn_denials
 from train.generated import generate
 from train.recipe import load_recipe
-from train.trainer import FactifyTrainer
+from train.trainer import Collator, FactifyTrainer, loss_of
 
 
 @pytest.fixture
@@ -209,14 +214,57 @@ def test_cues_are_learned_from_the_rows():
     assert cues["bunk"] > 0.1 > cues.get("filler", 0)
 
 
-def test_generated_rows_are_seeded_and_balanced():
-    documents = [
-        f"The council of Town{name} was asked for 12 new buses by Mayor Smith{name}. "
-        f"Drivers in the north of {name} have waited for them since spring."
+def test_words_of_denial_are_learned_and_a_storys_subject_is_not():
+    rows = [Example("", "Fact", f"Plain words {n}.", "support", group=f"{n}") for n in range(40)]
+    rows += [Example("", "Fact", f"Plain poppycock {n}.", "Refute", group=f"{n}") for n in range(40)]
+    rows += [Example("", "Fact", f"Plain zebras {n}.", "Refute", group="one story") for n in range(40)]
+    weights = learn_denials([rows], seed=0)
+    assert weights["poppycock"] > 0.3 > weights["plain"] and "zebras" not in weights
+
+
+def council_rows():
+    return [
+        Example(
+            "",
+            f"In May, Mayor Smith{name} was given 12 more buses",
+            f"The council of Town{name} was asked for 12 more buses by Mayor Smith{name} on Monday. "
+            f"Drivers in the north have waited for them since March, when the depot of {name} closed.",
+            "support",
+        )
         for name in "abcdef"
     ]
-    rows = [Example("", "", document) for document in documents]
-    made = generate(rows, 30, seed=1)
-    assert made == generate(rows, 30, seed=1)
-    assert sorted(row.label for row in made) == ["insufficient"] * 10 + ["refute"] * 10 + ["support"] * 10
-    assert all(row.claim.split(", and ")[0][1:].rstrip(".") in row.document for row in made if row.label == "support")
+
+
+def test_generated_rows_are_seeded_and_their_labels_follow_from_their_texts():
+    made = generate(council_rows(), 200, seed=1)
+    assert made == generate(council_rows(), 200, seed=1) != generate(council_rows(), 200, seed=2)
+    assert all(sum(row.label == label for row in made) > 45 for label in ("support", "insufficient", "refute"))
+    for row in made:
+        if row.label != "support" and row.claim.rstrip(".") in row.document:
+            assert not row.document.startswith(row.claim.rstrip(".")), "only a report may hold an unsupported claim"
+
+
+@pytest.mark.parametrize(
+    ("edit", "sentence", "expected"),
+    [
+        (edits.negated, "It was built and is open.", "It was not built and is open."),
+        (edits.negated, "It isn't open.", "It is open."),
+        (edits.opposite, "The shop is empty.", "The shop is full."),
+        (edits.other_name, "She met Anna Costa.", "She met Bo."),
+        # 50 is "over 10" too, so a change would be no contradiction.
+        (edits.other_number, "It has over 50 rooms.", None),
+    ],
+)
+def test_an_edit_changes_one_fact(edit, sentence, expected):
+    assert edit(sentence, ["Bo"], Random(0)) == expected
+
+
+def test_anchor_rows_carry_the_models_own_answers(encoders):
+    model, processor = assemble(load_recipe("default", **tiny.overrides(encoders, "default")))
+    rows = anchor_rows(model, processor, council_rows(), 6, seed=0)
+    batch = Collator(processor, 0)([asdict(row) for row in rows])
+    allowed, shares = batch.pop("labels"), batch.pop("shares")
+    logits = model.cpu()(**batch).logits
+    [at_start] = torch.autograd.grad(loss_of(logits, allowed, shares), model.fusion.stance.bias, retain_graph=True)
+    [as_labels] = torch.autograd.grad(loss_of(logits, allowed), model.fusion.stance.bias)
+    assert at_start.abs().max() < 1e-4 < as_labels.abs().max()
