@@ -8,20 +8,31 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.common import arguments, checks, show
-from tests.tiny import write_csv
+from benchmarks.common import arguments, checks, record
+from tests import tiny
+from train.fit import fit_tables
+from train.recipe import load_recipe
+
+
+def tiny_model(folder):
+    """The real one would take an hour, and its weights would hide any growth."""
+    tiny.save_encoders(folder)
+    table = tiny.write_csv(folder / "train.csv", tiny.make_rows(folder))
+    fit_tables(load_recipe("default", **tiny.overrides(folder, "default")), [str(table)], [], folder / "model")
+    return folder / "model"
+
 
 if __name__ == "__main__":
-    given = arguments(__doc__, model="default", rows=500)
+    given = arguments(__doc__, rows=500)
     rows, measured = checks(given.data, 500), []
-    for count in (given.rows, 10 * given.rows):
-        with tempfile.TemporaryDirectory() as folder:
-            table = write_csv(Path(folder) / "rows.csv", list(islice(cycle(rows), count)))
+    with tempfile.TemporaryDirectory() as folder:
+        model = tiny_model(Path(folder))
+        for count in (given.rows, 10 * given.rows):
+            table = tiny.write_csv(Path(folder) / "rows.csv", list(islice(cycle(rows), count)))
             start = time.perf_counter()
-            command = ["-m", "factify.cli", "batch", table, "-o", f"{folder}/out.csv", "--model", given.model]
+            command = ["-m", "factify.cli", "batch", table, "-o", f"{folder}/{count}.csv", "--model", model]
             _, status, usage = os.wait4(subprocess.Popen([sys.executable, *command]).pid, 0)
             assert status == 0
             measured.append((time.perf_counter() - start, usage.ru_maxrss))
-            show(f"{count:,} rows: peak memory, GB", usage.ru_maxrss / 1e6)
-    show("ten times the rows: time", measured[1][0] / measured[0][0])
-    show("ten times the rows: peak memory", measured[1][1] / measured[0][1])
+    (short, least), (long, most) = measured
+    record("batch_memory", {"rows": given.rows, "time": long / short, "memory": most / least})

@@ -15,6 +15,8 @@ from pathlib import Path
 
 from factify.inputs.tables import read_rows
 
+RESULTS = Path(__file__).parent / "results"
+
 
 def arguments(description, **defaults):
     parser = argparse.ArgumentParser(description=description)
@@ -41,6 +43,10 @@ def checks(data, count, table="unlabelled"):
         }
         for row in random.Random(0).sample(rows, min(count, len(rows)))
     ]
+
+
+def flags(values):
+    return [text for name, value in values.items() for text in (f"--{name.replace('_', '-')}", value)]
 
 
 def seconds(work, *values, **options):
@@ -75,19 +81,18 @@ def paper_pass():
 
 
 @contextmanager
-def server(command=("-m", "factify.cli", "app"), **settings):
+def server(command=("-m", "factify.cli", "app"), python=sys.executable, folder=None, **settings):
     """A server in a process of its own, on loopback. Yields its address and its process."""
     import httpx
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as data:
-        environment = (
-            os.environ | {"GRADIO_SERVER_PORT": str(port), "FACTIFY_DATA": data, "FACTIFY_BACKUP": ""} | settings
-        )
-        process = subprocess.Popen([sys.executable, *command], env=environment, stdout=subprocess.DEVNULL)
+        environment = os.environ | {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
+        environment |= {"FACTIFY_DATA": data, "FACTIFY_BACKUP": ""} | settings
+        process = subprocess.Popen([python, *command], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         try:
-            for _ in range(1200):
+            while process.poll() is None:
                 try:
                     httpx.get(f"http://127.0.0.1:{port}/config")
                     break
@@ -99,5 +104,9 @@ def server(command=("-m", "factify.cli", "app"), **settings):
             process.wait()
 
 
-def show(name, value):
-    print(f"{name:<70} {value:.3f}" if isinstance(value, float) else f"{name:<70} {value}", flush=True)
+def record(part, figures):
+    """Keeps one part's figures for the page, and prints them."""
+    rounded = json.loads(json.dumps(figures), parse_float=lambda number: float(f"{float(number):.4g}"))
+    text = json.dumps(rounded, indent=1) + "\n"
+    (RESULTS / f"{part}.json").write_text(text, encoding="utf-8")
+    print(text, flush=True)

@@ -3,8 +3,8 @@
 import random
 from statistics import fmean
 
-from benchmarks.common import arguments, show, text_rows
-from benchmarks.quality import TEXT_SETS
+from benchmarks.common import arguments, record, text_rows
+from benchmarks.scoring import TEXT_SETS
 from factify import Checker, InputError
 
 
@@ -19,8 +19,8 @@ def drop(checker, row, verdict, words):
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, model="default", rows=10)
-    model, chance = Checker.from_pretrained(given.model), random.Random(0)
+    given = arguments(__doc__, rows=8)
+    model, chance = Checker.from_pretrained("default"), random.Random(0)
     drops = {"heat": [], "attention": [], "random": []}
     for row in (row for name in TEXT_SETS for row in text_rows(given.data, name)[: given.rows]):
         shown = model.explain(row["claim"], row["document"])
@@ -29,6 +29,4 @@ if __name__ == "__main__":
         for name, values in drops.items():
             order = words if name == "random" else sorted(words, key=lambda one: -getattr(one[1], name))
             values.append(drop(model, row, shown.verdict, order[: max(1, len(words) // 5)]))
-    for name, values in drops.items():
-        show(f"mean drop, {name} ({len(values)} rows)", fmean(values))
-        show(f"{name} over random", fmean(values) / fmean(drops["random"]))
+    record("faithfulness", {name: fmean(drops[name]) / fmean(drops["random"]) for name in ("heat", "attention")})

@@ -6,12 +6,10 @@ from statistics import median, quantiles
 
 from gradio_client import Client, handle_file
 
-from benchmarks.common import arguments, checks, seconds, server, show
+from benchmarks.common import arguments, checks, record, seconds, server
+from benchmarks.inputs import filled_store
 from factify import Checker
-from factify.review.records import Record, digest
-from factify.review.store import Store
 from tests.browser.chromium import LAPTOP, chromium, open_tab
-from tests.reviewing import add_rows, pseudo_row
 
 EMPTY_APP = ("-m", "benchmarks.empty_app")
 # Milliseconds from a click or a key until a new element matches, measured inside the page.
@@ -62,22 +60,6 @@ def slowest_twentieth(page, trigger, presses=60):
     return quantiles(times, n=20)[-1]
 
 
-def filled_store(folder, rows, count):
-    """Real items with pictures, copied under new ids until there are `count`."""
-    store = Store(folder)
-    add_rows(store, [pseudo_row(number, **row) for number, row in enumerate(rows)])
-    originals = list(store.items())
-
-    def copies():
-        for number in range(len(originals), count):
-            item, uid = originals[number % len(originals)], digest(str(number))
-            yield Record(uid, "item", uid, body=item.content | {"name": str(number)})
-            yield Record(f"p{uid}", "prediction", uid, body=item.prediction | {"confidence": int(uid[:4], 16) / 16**4})
-
-    store.append(copies())
-    store.close()
-
-
 if __name__ == "__main__":
     given = arguments(__doc__, rows=15)
     rows = checks(given.data, given.rows)
@@ -86,17 +68,17 @@ if __name__ == "__main__":
     bare = [seconds(checker.check, **row) for row in rows[:1] + rows][1:]
     with chromium() as browser:
         with server(EMPTY_APP) as (url, _):
-            empty = {"HTTP": over_http(url, rows), "the browser": in_browser(browser, url, rows, ".verdict")}
+            empty = {"HTTP": over_http(url, rows), "browser": in_browser(browser, url, rows, ".verdict")}
             page = browser.new_page(viewport=LAPTOP)
             page.goto(url)
             page.locator("#empty").wait_for()
             round_trip = slowest_twentieth(page, "#empty")
         with server() as (url, _):
-            ours = {"HTTP": over_http(url, rows), "the browser": in_browser(browser, url, rows, ".why")}
+            ours = {"HTTP": over_http(url, rows), "browser": in_browser(browser, url, rows, ".why")}
+        figures = {}
         for name, times in ours.items():
             added = median(whole - alone for whole, alone in zip(times, bare, strict=True))
-            show(f"seconds that {name} adds", added)
-            show("  over what it adds to an empty handler", added / median(empty[name]))
+            figures[name] = {"adds": added, "over_empty": added / median(empty[name])}
         keys = []
         for count in (1000, 100_000):
             with tempfile.TemporaryDirectory() as folder:
@@ -109,6 +91,4 @@ if __name__ == "__main__":
                     open_tab(page, "Review")
                     page.locator(".item").wait_for()
                     keys.append(slowest_twentieth(page, "5"))
-            show(f"key to next item with {count:,} items, 95th percentile, ms", keys[-1])
-            show("  over an empty handler's round trip", keys[-1] / round_trip)
-        show("100,000 items over 1,000", keys[1] / keys[0])
+    record("interfaces", figures | {"key_over_empty": keys[0] / round_trip, "key_at_scale": keys[1] / keys[0]})

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.common import arguments, checks, seconds, server, show
+from benchmarks.common import arguments, checks, record, seconds, server
 from factify import Checker
 
 
@@ -52,6 +52,6 @@ if __name__ == "__main__":
                 time.sleep(given.seconds / 5)
                 memory.append(round(psutil.Process(process.pid).memory_info().rss / 1e9, 2))
             outcomes = sum(visits, Counter())
-        show("answers", dict(outcomes))
-        show("throughput over a bare Checker's", outcomes["equal"] / (time.monotonic() - start) / bare)
-        show("the server's memory at each fifth of the run, GB", memory)
+        throughput = outcomes["equal"] / (time.monotonic() - start) / bare
+        counts = {name: outcomes[name] for name in ("equal", "different", "busy", "error")}
+        record("load", counts | {"seconds": given.seconds, "throughput": throughput, "memory": memory})

@@ -1,23 +1,22 @@
 """Rehearses a Space on this machine: deploy, install, check, review, wipe the disk, restart."""
 
 import base64
+import functools
 import hashlib
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
 import httpx
 from itsdangerous import TimestampSigner
 
-from benchmarks.common import show
+from benchmarks.common import record, server
 from tests import servers
 from tests.fast.test_http import call, review
 
@@ -42,27 +41,6 @@ def signed_in(name):
     return {"cookie": "session=" + TimestampSigner(key).sign(base64.b64encode(json.dumps(session).encode())).decode()}
 
 
-@contextmanager
-def space(folder, settings):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    url, start = f"http://127.0.0.1:{port}/", time.monotonic()
-    environment = settings | {"GRADIO_SERVER_PORT": str(port), "GRADIO_SERVER_NAME": "127.0.0.1"}
-    process = subprocess.Popen([folder / "env/bin/python", "app.py"], cwd=folder / "app", env=environment)
-    try:
-        while process.poll() is None and time.monotonic() - start < 120:
-            try:
-                httpx.get(url)
-                break
-            except httpx.TransportError:
-                time.sleep(0.1)
-        show("seconds until the page is up", time.monotonic() - start)
-        yield url
-    finally:
-        process.terminate()
-        process.wait()
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -75,7 +53,7 @@ if __name__ == "__main__":
         subprocess.run(
             [folder / "env/bin/pip", "install", "-q", torch, "-r", folder / "app/requirements.txt"], check=True
         )
-        settings = os.environ | {
+        settings = {
             "SYSTEM": "spaces",
             "SPACE_ID": "team/studio",
             "SPACE_HOST": "127.0.0.1",
@@ -87,7 +65,10 @@ if __name__ == "__main__":
             "FACTIFY_DATA": str(folder / "disk"),
             "FACTIFY_BACKUP": str(folder / "bucket"),
         }
-        with space(folder, settings) as url, httpx.Client(headers=signed_in("ana"), timeout=120) as ana:
+        space = functools.partial(server, ["app.py"], folder / "env/bin/python", folder / "app", **settings)
+        start = time.monotonic()
+        with space() as (url, _), httpx.Client(headers=signed_in("ana"), timeout=120) as ana:
+            page_up = time.monotonic() - start
             for claim in ("The bridge is closed.", "The bridge is open."):
                 assert "sentence" in call(url, "check", [claim, "The council closed the bridge.", None, None])
                 call(url, "show_verdict", [claim, "The council closed the bridge.", None, None])
@@ -97,6 +78,6 @@ if __name__ == "__main__":
             for _ in range(2):
                 review(ana, url, action="label", label="Refute", ticket=review(ana, url, action="next")["ticket"])
         shutil.rmtree(folder / "disk")
-        with space(folder, settings) as url, httpx.Client(headers=signed_in("ana"), timeout=120) as ana:
+        with space() as (url, _), httpx.Client(headers=signed_in("ana"), timeout=120) as ana:
             assert "2 of 2 reviewed" in review(ana, url, action="next")["status"]
-        print("Both decisions came back after the disk was wiped.")
+        record("rehearsal", {"page_up": page_up})

@@ -4,7 +4,7 @@ import csv
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import arguments, show
+from benchmarks.common import arguments, record
 from benchmarks.quality import five_classes
 from factify import Checker
 from factify.inputs.locate import ImageLocator
@@ -29,12 +29,8 @@ if __name__ == "__main__":
             shown = queue.next("simulated")
             found += shown.item.id in wrong
             queue.decide("simulated", shown.ticket, "label", answers[shown.item.content["name"]])
-        show("wrong pseudo labels", f"{len(wrong)} of {report.added}")
-        show(
-            "errors in the first fifth, over those expected in a random fifth",
-            found / (len(wrong) * fifth / report.added),
-        )
         retraining = Retraining(store, checker.folder)
-        show("retraining", retraining.run())
-        print("After retraining (benchmarks.quality gives the figures before):")
-        five_classes(Checker.from_pretrained(models.folder_of(store, retraining.name)), given.data)
+        retraining.run()
+        after = five_classes(Checker.from_pretrained(models.folder_of(store, retraining.name)), given.data)
+        lift = found / (len(wrong) * fifth / report.added)
+        record("review_queue", {"rows": report.added, "wrong": len(wrong), "lift": lift, "f1_after": after["f1"]})

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.common import arguments, checks, seconds, show
+from benchmarks.common import arguments, checks, record, seconds
 from train.assemble import assemble
 from train.data import load_table
 from train.fit import fit
@@ -39,14 +39,11 @@ def paper_rows_a_second(examples):
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, rows=160, table=35_000)
+    given = arguments(__doc__, rows=128, table=35_000)
     table = load_table(str(given.data / "five_classes" / "train.csv"), given.rows)
     with tempfile.TemporaryDirectory() as folder:
         ours = given.rows / seconds(fit, load_recipe("default", epochs=1), [table], [], Path(folder))
         paper = paper_rows_a_second(table.examples)
-        show("default, rows a second (the whole fit, loading and saving included)", ours)
-        show("paper-conv1d, rows a second (one warm step of 8 rows)", paper)
-        show("default over paper-conv1d", ours / paper)
         path = Path(folder) / "large.csv"
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, ["claim", "document", "claim_image", "document_image", "Category"])
@@ -54,7 +51,5 @@ if __name__ == "__main__":
             writer.writerows(
                 row | {"Category": "Refute"} for row in islice(cycle(checks(given.data, 2000, "train")), given.table)
             )
-        show(
-            f"loading {given.table:,} rows with their pictures, GB",
-            float(subprocess.check_output([sys.executable, "-c", LOAD, path])),
-        )
+        memory = float(subprocess.check_output([sys.executable, "-c", LOAD, path]))
+        record("training", {"over_paper": ours / paper, "table_memory": memory})

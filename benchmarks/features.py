@@ -1,0 +1,145 @@
+"""Every feature through every interface that has it, on a small and a large input, counted in usual checks."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from gradio_client import Client, handle_file
+from playwright.sync_api import expect
+
+from benchmarks import inputs
+from benchmarks.common import arguments, checks, flags, median_seconds, record, seconds, server
+from factify import Checker
+from factify.inputs.ocr import read_picture_text
+from factify.inputs.sources import read_source
+from tests.browser.chromium import LAPTOP, chromium, open_tab
+
+SIZES = {
+    "small": {"characters": 5000, "megapixels": 0.2, "lines": 2, "batch": 3, "items": 100},
+    "large": {"characters": 500_000, "megapixels": 12, "lines": 25, "batch": 30, "items": 3000},
+}
+KINDS = {"pdf": "Read a PDF", "docx": "Read a Word file", "html": "Read a web page"}
+PATIENCE_MS = 300_000
+
+
+class Files:
+    def __init__(self, data, rows, size, folder):
+        self.folder, self.rows = folder, rows[: size["batch"]]
+        text = inputs.prose(data, size["characters"])
+        self.pair = rows[0] | {"document": text + rows[0]["document"]}
+        for name in inputs.PICTURES:
+            (folder / f"{name}.jpg").write_bytes(inputs.enlarged(rows[0][name], size["megapixels"]))
+            self.pair[name] = str(folder / f"{name}.jpg")
+        self.text = folder / "document.txt"
+        self.text.write_text(self.pair["document"], encoding="utf-8")
+        self.sources = {kind: inputs.source_file(folder / f"source.{kind}", text) for kind in KINDS}
+        self.screenshot = inputs.screenshot(folder / "post.png", text, size["lines"])
+        self.table = inputs.zipped_table(folder / "batch.zip", rows, size["batch"])
+        labelled = {"Category": "Refute", "label_origin": "model", "confidence": 0.6}
+        self.items = inputs.zipped_table(folder / "items.zip", rows, size["items"], **labelled)
+
+
+def in_python(checker, files):
+    yield "Check", median_seconds(lambda pair: checker.check(**pair), [files.pair])
+    yield "Check and explain", median_seconds(lambda pair: checker.explain(**pair), [files.pair])
+    for kind, name in KINDS.items():
+        yield name, median_seconds(read_source, [files.sources[kind]])
+    yield "Read a picture's text", median_seconds(lambda path: read_picture_text(path, "image"), [files.screenshot])
+    yield "Batch", seconds(list, checker.check_many(files.rows))
+
+
+def on_the_command_line(files):
+    def run(*words):
+        environment = os.environ | {"FACTIFY_DATA": str(files.folder / "review")}
+        command = [sys.executable, "-m", "factify.cli", *words]
+        return seconds(subprocess.run, command, env=environment, check=True, capture_output=True)
+
+    claim = flags({name: value for name, value in files.pair.items() if name != "document"})
+    yield "Check", run("check", *claim, "--document-file", files.text)
+    yield "Check and explain", run("check", *claim, "--document-file", files.text, "--report", files.folder / "r.html")
+    yield KINDS["pdf"], run("check", *claim, "--document-file", files.sources["pdf"])
+    yield "Read a picture's text", run("check", "--claim-image", files.screenshot, "--document-file", files.text)
+    yield "Batch", run("batch", files.table, "-o", files.folder / "out.csv")
+    yield "Import for review", run("review", "import", files.items)
+    yield "Review progress", run("review", "status")
+    yield "Export", run("review", "export", files.folder / "export.csv")
+
+
+def over_http(url, files):
+    client = Client(url, verbose=False, analytics_enabled=False)
+    sent = files.pair | {name: handle_file(files.pair[name]) for name in inputs.PICTURES}
+    yield "Check", median_seconds(lambda values: client.predict(**values, api_name="/check"), [sent])
+
+
+def in_the_browser(page, files):
+    def timed(act, wait):
+        return seconds(lambda: (act(), wait()))
+
+    def button(name):
+        return page.get_by_role("button", name=name, exact=True).first.click
+
+    def chosen(selector, path):
+        page.locator(f"{selector} input[type=file]").set_input_files(path)
+        page.locator(f"{selector} :is(img, .file-preview)").wait_for()
+
+    def filled(box):
+        return lambda: expect(page.locator(f"#{box} textarea")).not_to_have_value("", timeout=PATIENCE_MS)
+
+    def opened(path):
+        page.locator("#document textarea").fill("")
+        with page.expect_file_chooser() as chooser:
+            page.locator("#source").click()
+        return timed(lambda: chooser.value.set_files(path), filled("document"))
+
+    for kind, name in KINDS.items():
+        yield name, opened(files.sources[kind])
+    chosen("#claim-image", files.screenshot)
+    yield "Read a picture's text", timed(page.locator("#read-claim").click, filled("claim"))
+    page.reload()
+    opened(files.text)
+    page.locator("#claim textarea").fill(files.pair["claim"])
+    for name in inputs.PICTURES:
+        chosen(f"#{name.replace('_', '-')}", files.pair[name])
+    verdict = timed(page.locator("#check").click, page.locator(".verdict").wait_for)
+    yield from (("Check", verdict), ("Check and explain", verdict + seconds(page.locator(".why").wait_for)))
+    open_tab(page, "Batch")
+    chosen("#batch-upload", files.table)
+    yield "Batch", timed(button("Check every row"), page.get_by_text("Rows:").wait_for)
+    open_tab(page, "Review")
+    page.locator(".item").wait_for()
+    page.get_by_role("button", name="Import items").click()
+    chosen("#review-import", files.items)
+    yield "Import for review", timed(button("Import"), page.get_by_text("already there").first.wait_for)
+    yield (
+        "Review progress",
+        timed(
+            page.get_by_text("Progress and agreement").click, page.locator("[data-part=overview] table").first.wait_for
+        ),
+    )
+    page.get_by_text("Export", exact=True).click()
+    yield "Export", timed(button("Download every item as a zip"), lambda: page.wait_for_event("download").path())
+
+
+if __name__ == "__main__":
+    data = arguments(__doc__).data
+    checker, rows = Checker.from_pretrained("default"), checks(data, 100)
+    usual = median_seconds(lambda row: checker.check(**row), rows[:16])
+    figures = defaultdict(lambda: defaultdict(list))
+    for size in SIZES.values():
+        with tempfile.TemporaryDirectory() as folder, chromium() as browser, server() as (url, _):
+            files, page = Files(data, rows, size, Path(folder)), browser.new_page(viewport=LAPTOP)
+            page.set_default_timeout(PATIENCE_MS)
+            page.goto(url)
+            interfaces = {
+                "HTTP": over_http(url, files),
+                "Browser": in_the_browser(page, files),
+                "Python": in_python(checker, files),
+                "Command": on_the_command_line(files),
+            }
+            for interface, timings in interfaces.items():
+                for feature, taken in timings:
+                    figures[feature][interface].append(taken / usual)
+    record("features", {"usual": usual, "checks": figures})
