@@ -19,15 +19,21 @@ PAGE = RESULTS.parents[1] / "docs" / "benchmarks.md"
 
 def against(value, least=None, most=None, style=".3f"):
     """Two table cells: the figure, marked if it misses its target, and the target."""
-    missed = value < least if most is None else value > most
     target = f"At least {least}" if most is None else f"At most {most}"
+    if jinja2.is_undefined(value):
+        return f"Not measured | {target}"
+    missed = value < least if most is None else value > most
     return f"{value:{style}}{', **missed**' * missed} | {target}"
 
 
+def rounded(value, places=2):
+    return "Not measured" if jinja2.is_undefined(value) else f"{value:.{places}f}"
+
+
 def page():
-    figures = {part: json.loads((RESULTS / f"{part}.json").read_text(encoding="utf-8")) for part in PARTS}
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    environment.filters |= {"against": against, "f": lambda value, places=2: f"{value:.{places}f}"}
+    figures = {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in RESULTS.glob("*.json")}
+    environment = jinja2.Environment(undefined=jinja2.ChainableUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"against": against, "f": rounded}
     return environment.from_string(Path(__file__).with_name("page.md.jinja").read_text("utf-8")).render(figures)
 
 

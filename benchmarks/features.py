@@ -142,4 +142,4 @@ if __name__ == "__main__":
             for interface, timings in interfaces.items():
                 for feature, taken in timings:
                     figures[feature][interface].append(taken / usual)
-    record("features", {"usual": usual, "checks": figures})
+    record("features", {"checks": figures})

@@ -33,4 +33,4 @@ if __name__ == "__main__":
         retraining.run()
         after = five_classes(Checker.from_pretrained(models.folder_of(store, retraining.name)), given.data)
         lift = found / (len(wrong) * fifth / report.added)
-        record("review_queue", {"rows": report.added, "wrong": len(wrong), "lift": lift, "f1_after": after["f1"]})
+        record("review_queue", {"lift": lift, "f1_after": after["f1"]})
