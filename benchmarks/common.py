@@ -45,10 +45,6 @@ def checks(data, count, table="unlabelled"):
     ]
 
 
-def flags(values):
-    return [text for name, value in values.items() for text in (f"--{name.replace('_', '-')}", value)]
-
-
 def seconds(work, *values, **options):
     start = time.perf_counter()
     work(*values, **options)

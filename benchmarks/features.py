@@ -11,11 +11,12 @@ from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
 from benchmarks import inputs
-from benchmarks.common import arguments, checks, flags, median_seconds, record, seconds, server
+from benchmarks.common import arguments, checks, median_seconds, record, seconds, server
 from factify import Checker
 from factify.inputs.ocr import read_picture_text
 from factify.inputs.sources import read_source
 from tests.browser.chromium import LAPTOP, chromium, open_tab
+from tests.tiny import flags
 
 SIZES = {
     "small": {"characters": 5000, "megapixels": 0.2, "lines": 2, "batch": 3, "items": 100},

@@ -5,9 +5,10 @@ import sys
 import tracemalloc
 from statistics import fmean, median
 
-from benchmarks.common import arguments, checks, flags, median_seconds, paper_pass, record, seconds
+from benchmarks.common import arguments, checks, median_seconds, paper_pass, record, seconds
 from benchmarks.inputs import PICTURES, enlarged, prose
 from factify import Checker
+from tests.tiny import flags
 
 
 def python_peak(work, *values):
