@@ -102,7 +102,7 @@ def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> None:
     if recipe.tune == "whole":
         model.merge_adapters()
         config.adapter_rank, config.adapter_layers, config.encoders_tuned = 0, 0, True
-        model.text_encoder.requires_grad_(True)
+        torch.nn.Module.float(model.text_encoder).requires_grad_(True)
         model.image_encoder.requires_grad_(True)
     elif recipe.tune == "adapters":
         if not config.adapter_rank:

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
 from factify.explain.explanation import INPUTS, Explanation, Grid, MatchedRegion, PictureHeat, WordHeat
-from factify.explain.trace import Trace, trace
+from factify.explain.trace import Trace, record, trace
 from factify.inputs.errors import InputError
 from factify.inputs.pair import Pair
 from factify.labels import STANCES, pictures_match, stance_of
@@ -24,15 +24,14 @@ def explain(engine: Engine, pair: Pair, layer: int | None = None, head: int | No
         if value is not None and not 1 <= value <= most:
             raise InputError(f"The {name} is {value}; choose one from 1 to {most}.")
     pictures = engine.processor.image_tensors([pair])
-
-    def follow(reading: Reading) -> tuple[Reading, Trace, Verdict]:
+    for reading in engine.processor.readings(pair.claim, pair.document):
         with engine.turn:
-            traced = trace(engine.model, engine.tensors([reading], pictures))
-        return reading, traced, engine.verdict(traced.output, 0, pair, reading)
-
-    reading, traced, verdict = follow(engine.processor.read(pair.claim, pair.document))
-    if longer := engine.longer_reading(pair, reading, verdict):
-        reading, traced, verdict = follow(longer)
+            recorded = record(engine.model, engine.tensors([reading], pictures))
+        verdict = engine.verdict(recorded.output, 0, pair, reading)
+        if not engine.in_doubt(verdict):
+            break
+    with engine.turn:
+        traced = trace(engine.model, recorded)
     given = pictures["image_mask"][0].tolist()
     membership = _membership(reading, traced.text_effect.shape[-1])
     claim_count = len(reading.claim_words)

@@ -1,6 +1,7 @@
 """One pass through the model that keeps its attention, and the gradient of its answer."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -23,11 +24,27 @@ class Trace:
     image_effect: Tensor | None
 
 
+class Recording(NamedTuple):
+    """A forward pass that can still be followed backwards."""
+
+    output: FactifyOutput
+    text: Encoded
+    text_attention: list[Tensor]
+    images: Encoded | None
+    image_attention: list[Tensor]
+
+
 @torch.enable_grad()
-def trace(model: FactifyModel, batch: dict[str, Tensor]) -> Trace:
+def record(model: FactifyModel, batch: dict[str, Tensor]) -> Recording:
     text, layers = _text(model, batch)
     images, image_attention = _images(model, batch)
     output = model.fuse(text, images, batch["image_mask"], batch.get("keypoint_agreement"))
+    return Recording(output, text, layers, images, image_attention)
+
+
+@torch.enable_grad()
+def trace(model: FactifyModel, recording: Recording) -> Trace:
+    output, text, layers, images, image_attention = recording
     # In `compare` the words bear on the text finding alone.
     scores = output.fused.logits[0] if model.config.fusion == "compare" else output.logits[0]
     best = scores.argmax()

@@ -35,14 +35,16 @@ def describe(folder: Path, layers: int | None = None) -> dict[str, Any]:
     return config
 
 
-def build(architecture: dict[str, Any] | None, weights: Path | None = None) -> PreTrainedModel:
+def build(
+    architecture: dict[str, Any] | None, weights: Path | None = None, dtype: torch.dtype | str = torch.float32
+) -> PreTrainedModel:
     assert architecture, "the config describes no encoder"
     config = AutoConfig.for_model(**architecture)
     options: dict[str, Any] = {"add_pooling_layer": False} if config.model_type in _WITH_POOLER else {}
     if weights is None:
         return AutoModel.from_config(config, **options)
     with quiet_loading():
-        return AutoModel.from_pretrained(weights, config=config, dtype=torch.float32, **options)
+        return AutoModel.from_pretrained(weights, config=config, dtype=dtype, **options)
 
 
 @contextmanager

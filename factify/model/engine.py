@@ -37,22 +37,15 @@ class Engine:
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         pictures = self.processor.image_tensors(pairs)
-        readings = {row: self.processor.read(pair.claim, pair.document) for row, pair in enumerate(pairs)}
-        verdicts = self._answer(pairs, readings, pictures)
-        longer = {
-            row: reading
-            for row, pair in enumerate(pairs)
-            if (reading := self.longer_reading(pair, readings[row], verdicts[row]))
-        }
+        sources = [self.processor.readings(pair.claim, pair.document) for pair in pairs]
+        verdicts = self._answer(pairs, dict(enumerate(map(next, sources))), pictures)
+        longer = {row: more for row, verdict in verdicts.items() if self.in_doubt(verdict) for more in sources[row]}
         verdicts |= self._answer(pairs, longer, pictures)
         return [verdicts[row] for row in range(len(pairs))]
 
-    def longer_reading(self, pair: Pair, first: Reading, verdict: Verdict) -> Reading | None:
-        """More of the document, where there is more and a first short reading left the text finding in doubt."""
-        if max(verdict.text.values()) >= self.model.config.reread_below:
-            return None
-        reading = self.processor.read(pair.claim, pair.document, self.processor.settings.reread_tokens)
-        return reading if len(reading.document_words) > len(first.document_words) else None
+    def in_doubt(self, verdict: Verdict) -> bool:
+        """Whether a longer reading is worth its time."""
+        return max(verdict.text.values()) < self.model.config.reread_below
 
     def _answer(
         self, pairs: Sequence[Pair], readings: dict[int, Reading], pictures: dict[str, Tensor]

@@ -17,6 +17,7 @@ from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FORMAT_VERSION, FactifyConfig
 from factify.model.conv1d_fusion import Conv1dFusion
 from factify.model.encoders import Encoded
+from factify.model.hardware import use_onednn
 from factify.model.hub import local_folder
 from factify.model.pooling import Fused
 
@@ -46,7 +47,15 @@ class FactifyModel(PreTrainedModel):
         def weights(name: str, revision: str | None) -> Path | None:
             return local_folder(name, revision) if pretrained_encoders else None
 
-        self.text_encoder = encoders.build(config.text_architecture, weights(config.text_encoder, config.text_revision))
+        self.uses_reader = config.fusion == "compare" and reader.suits(config.text_architecture)
+        self.text_encoder = encoders.build(
+            config.text_architecture,
+            weights(config.text_encoder, config.text_revision),
+            "auto" if self.uses_reader else torch.float32,
+        )
+        if self.uses_reader:
+            reader.cast(self.text_encoder, torch.float32)
+            use_onednn(self.text_encoder)
         self.image_encoder = encoders.build(
             config.image_architecture, weights(config.image_encoder, config.image_revision)
         )
@@ -55,7 +64,6 @@ class FactifyModel(PreTrainedModel):
         )
         self.adapters = nn.ModuleDict()
         self.add_adapters()
-        self.uses_reader = config.fusion == "compare" and reader.suits(self.text_encoder)
         self._positions: reader.Positions | None = None
         self.post_init()
 
@@ -78,11 +86,14 @@ class FactifyModel(PreTrainedModel):
         self.eval().requires_grad_(False)
         nn.Module.to(self, device)
         for encoder in (self.text_encoder, self.image_encoder):
-            nn.Module.to(encoder, dtype)
             # Other kinds of attention keep no weights to show.
             encoder.config._attn_implementation = "eager"
+        nn.Module.to(self.image_encoder, dtype)
         if self.uses_reader:
+            reader.cast(self.text_encoder, dtype)
             self._positions = reader.project_positions(self.text_encoder)
+        else:
+            nn.Module.to(self.text_encoder, dtype)
         return self
 
     def train(self, mode: bool = True) -> "FactifyModel":

@@ -2,9 +2,9 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -88,16 +88,24 @@ class FactifyProcessor:
             self._backend.save(str(folder / TOKENIZER_FILE))
 
     def read(self, claim: str, document: str, passage_tokens: int = 0) -> Reading:
+        return next(self.readings(claim, document, passage_tokens))
+
+    def readings(self, claim: str, document: str, passage_tokens: int = 0) -> Iterator[Reading]:
+        """The first reading and, where the model rereads and the document has more to give, a longer one."""
         words = claim_words(claim, self.settings.cleaning)
         if self.config.fusion != "compare":
-            return self._read_start(words, document)
-        limit = self._most_tokens
-        claim_length = min(limit, len(self._encode(words)[0]))
-        budget = min(
-            limit, (passage_tokens or self.settings.passage_tokens) + max(0, claim_length - USUAL_CLAIM_TOKENS)
-        )
-        chosen = self._choose(" ".join(word.text for word in words), document, budget)
-        return self._tokenise(words, [word for span in sorted(chosen) for word in chosen[span]], list(chosen))
+            yield self._read_start(words, document)
+            return
+        spans, limit = split_sentences(document), self._most_tokens
+        ranking = rank_sentences(" ".join(word.text for word in words), document, spans, self.settings.cues)
+        extra = max(0, min(limit, len(self._encode(words)[0])) - USUAL_CLAIM_TOKENS)
+        lengths, words_read = (passage_tokens or self.settings.passage_tokens, self.settings.reread_tokens), -1
+        for tokens, ranked in zip(filter(None, lengths), tee(spans[index] for index in ranking), strict=False):
+            chosen = self._choose(document, ranked, min(limit, tokens + extra))
+            passage = [word for span in sorted(chosen) for word in chosen[span]]
+            if len(passage) > words_read:
+                yield self._tokenise(words, passage, list(chosen))
+            words_read = len(passage)
 
     def _tokenise(self, claim: list[Word], document: list[Word], sentences: list[Span]) -> Reading:
         """Tokenises words that are already chosen."""
@@ -150,18 +158,18 @@ class FactifyProcessor:
         square = np.asarray(image.resize((size, size), Image.Resampling.BICUBIC, reducing_gap=3.0)) / 255
         return torch.from_numpy((square - self.settings.image_mean) / self.settings.image_std).permute(2, 0, 1).float()
 
-    def _choose(self, claim: str, document: str, budget: int) -> dict[Span, list[Word]]:
+    def _choose(self, document: str, ranked: Iterator[Span], budget: int) -> dict[Span, list[Word]]:
         """The best sentences, and the words read of each. The last may not be read to its end."""
-        chosen, spans = {}, split_sentences(document)
-        for index in rank_sentences(claim, document, spans, self.settings.cues):
-            words = list(clean_words(document, self.settings.cleaning, *spans[index]))
+        chosen = {}
+        for span in ranked:
+            words = list(clean_words(document, self.settings.cleaning, *span))
             encoding, owners = self._encode(words)
             if len(encoding) > budget:
                 if budget < SHORTEST_PIECE_TOKENS:
                     break
                 words = words[: max(1, owners[budget])]
             if words:
-                chosen[spans[index]] = words
+                chosen[span] = words
             budget -= len(encoding)
         return chosen
 

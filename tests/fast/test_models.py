@@ -8,7 +8,6 @@ from transformers import AutoModelForSequenceClassification
 
 from factify import Checker, ModelError
 from factify.inputs.pair import Pair
-from factify.model import reader
 from factify.model.modeling import FactifyModel
 from factify.model.processor import FactifyProcessor
 from tests import tiny
@@ -98,7 +97,7 @@ def test_attention_fusion_sees_all_sequences_end_to_end(encoders, recipe, sequen
 
 def test_an_untuned_reader_equals_its_nli_checkpoint(encoders):
     model, processor = fresh(encoders, "default")
-    assert reader.suits(model.text_encoder)
+    assert model.uses_reader
     batch = processor([SHORT, LONG])
     checkpoint = AutoModelForSequenceClassification.from_pretrained(encoders / "deberta")
     expected = checkpoint(batch["input_ids"][:, 0], batch["attention_mask"][:, 0].long()).logits[:, [1, 2, 0]]
