@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
 from factify.explain.explanation import INPUTS, Explanation, Grid, MatchedRegion, PictureHeat, WordHeat
-from factify.explain.trace import Trace, record, trace
+from factify.explain.trace import Trace, trace
 from factify.inputs.errors import InputError
 from factify.inputs.pair import Pair
 from factify.labels import STANCES, pictures_match, stance_of
@@ -24,14 +24,10 @@ def explain(engine: Engine, pair: Pair, layer: int | None = None, head: int | No
         if value is not None and not 1 <= value <= most:
             raise InputError(f"The {name} is {value}; choose one from 1 to {most}.")
     pictures = engine.processor.image_tensors([pair])
-    for reading in engine.processor.readings(pair.claim, pair.document):
-        with engine.turn:
-            recorded = record(engine.model, engine.tensors([reading], pictures))
-        verdict = engine.verdict(recorded.output, 0, pair, reading)
-        if not engine.in_doubt(verdict):
-            break
+    # The pass that keeps gradients rounds differently, so the verdict is the one that `check` gives.
+    [(verdict, reading)] = engine.settle([pair], pictures)
     with engine.turn:
-        traced = trace(engine.model, recorded)
+        traced = trace(engine.model, engine.tensors([reading], pictures), verdict)
     given = pictures["image_mask"][0].tolist()
     membership = _membership(reading, traced.text_effect.shape[-1])
     claim_count = len(reading.claim_words)

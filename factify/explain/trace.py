@@ -1,14 +1,15 @@
 """One pass through the model that keeps its attention, and the gradient of its answer."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from factify.labels import LABELS, STANCES, stance_of
 from factify.model import encoders
 from factify.model.encoders import Encoded
 from factify.model.modeling import FactifyModel, FactifyOutput
+from factify.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -24,30 +25,16 @@ class Trace:
     image_effect: Tensor | None
 
 
-class Recording(NamedTuple):
-    """A forward pass that can still be followed backwards."""
-
-    output: FactifyOutput
-    text: Encoded
-    text_attention: list[Tensor]
-    images: Encoded | None
-    image_attention: list[Tensor]
-
-
 @torch.enable_grad()
-def record(model: FactifyModel, batch: dict[str, Tensor]) -> Recording:
+def trace(model: FactifyModel, batch: dict[str, Tensor], verdict: Verdict) -> Trace:
     text, layers = _text(model, batch)
     images, image_attention = _images(model, batch)
     output = model.fuse(text, images, batch["image_mask"], batch.get("keypoint_agreement"))
-    return Recording(output, text, layers, images, image_attention)
-
-
-@torch.enable_grad()
-def trace(model: FactifyModel, recording: Recording) -> Trace:
-    output, text, layers, images, image_attention = recording
-    # In `compare` the words bear on the text finding alone.
-    scores = output.fused.logits[0] if model.config.fusion == "compare" else output.logits[0]
-    best = scores.argmax()
+    if model.config.fusion == "compare":
+        # The words bear on the text finding alone.
+        scores, best = output.fused.logits[0], STANCES.index(stance_of(verdict.label))
+    else:
+        scores, best = output.logits[0], LABELS.index(verdict.label)
     odds = scores[best] - scores[torch.arange(len(scores), device=scores.device) != best].logsumexp(0)
     leaves = [text.states, *layers, *([images.states] if images else [])]
     gradients = torch.autograd.grad(odds, leaves, allow_unused=True, materialize_grads=True)

@@ -36,16 +36,17 @@ class Engine:
         return cls(model, FactifyProcessor.from_pretrained(folder, model.config))
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        pictures = self.processor.image_tensors(pairs)
-        sources = [self.processor.readings(pair.claim, pair.document) for pair in pairs]
-        verdicts = self._answer(pairs, dict(enumerate(map(next, sources))), pictures)
-        longer = {row: more for row, verdict in verdicts.items() if self.in_doubt(verdict) for more in sources[row]}
-        verdicts |= self._answer(pairs, longer, pictures)
-        return [verdicts[row] for row in range(len(pairs))]
+        return [verdict for verdict, _ in self.settle(pairs, self.processor.image_tensors(pairs))]
 
-    def in_doubt(self, verdict: Verdict) -> bool:
-        """Whether a longer reading is worth its time."""
-        return max(verdict.text.values()) < self.model.config.reread_below
+    def settle(self, pairs: Sequence[Pair], pictures: dict[str, Tensor]) -> list[tuple[Verdict, Reading]]:
+        """Each pair's verdict, and the reading that it rests on. A pair in doubt is read again, at more length."""
+        sources = [self.processor.readings(pair.claim, pair.document) for pair in pairs]
+        readings = dict(enumerate(map(next, sources)))
+        verdicts = self._answer(pairs, readings, pictures)
+        in_doubt = [row for row, one in verdicts.items() if max(one.text.values()) < self.model.config.reread_below]
+        longer = {row: more for row in in_doubt for more in sources[row]}
+        verdicts |= self._answer(pairs, longer, pictures)
+        return [(verdicts[row], longer.get(row, first)) for row, first in readings.items()]
 
     def _answer(
         self, pairs: Sequence[Pair], readings: dict[int, Reading], pictures: dict[str, Tensor]
@@ -58,14 +59,14 @@ class Engine:
             batch = self.tensors([readings[row] for row in rows], {name: one[rows] for name, one in pictures.items()})
             with self.turn, torch.no_grad():
                 output = self.model(**batch)
-            verdicts |= {row: self.verdict(output, place, pairs[row], readings[row]) for place, row in enumerate(rows)}
+            verdicts |= {row: self._verdict(output, place, pairs[row], readings[row]) for place, row in enumerate(rows)}
         return verdicts
 
     def tensors(self, readings: Sequence[Reading], pictures: dict[str, Tensor]) -> dict[str, Tensor]:
         batch = self.processor.text_tensors(readings) | pictures
         return {name: tensor.to(self.device) for name, tensor in batch.items()}
 
-    def verdict(self, output: FactifyOutput, row: int, pair: Pair, reading: Reading) -> Verdict:
+    def _verdict(self, output: FactifyOutput, row: int, pair: Pair, reading: Reading) -> Verdict:
         probabilities = dict(zip(LABELS, output.logits[row].cpu().double().softmax(-1).tolist(), strict=True))
         label = max(LABELS, key=probabilities.__getitem__)
         match_logit, salience = output.fused.match_logit, output.fused.salience

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 from factify import settings
 
+USUAL_TOKENS = 160
+
 
 def best_device() -> torch.device:
     # ZeroGPU reports a GPU that exists only inside a call that waits for it and spends the visitor's quota.
@@ -25,18 +27,21 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 class OneDnnLinear(nn.Linear):
-    """PyTorch multiplies float32 with MKL, which is slow on AMD cores. This is the kernel that its compiler picks."""
+    """The kernel that PyTorch's compiler picks. The default is slow on AMD cores, and repacks weights each call."""
+
+    packed: Tensor
 
     def forward(self, states: Tensor) -> Tensor:
         # The kernel has no gradient.
-        learning = torch.is_grad_enabled() and (states.requires_grad or self.weight.requires_grad)
-        if learning or not states.is_cpu or states.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
+        if states.requires_grad:
             return super().forward(states)
-        return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
 
 
 def use_onednn(encoder: nn.Module) -> None:
+    """For an x86 CPU, and weights that no longer change."""
     if torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available():
         for module in encoder.modules():
-            if type(module) is nn.Linear:
+            if type(module) is nn.Linear and module.weight.is_cpu:
                 module.__class__ = OneDnnLinear
+                module.packed = torch.ops.mkldnn._reorder_linear_weight(module.weight, USUAL_TOKENS)

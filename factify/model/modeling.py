@@ -55,7 +55,6 @@ class FactifyModel(PreTrainedModel):
         )
         if self.uses_reader:
             reader.cast(self.text_encoder, torch.float32)
-            use_onednn(self.text_encoder)
         self.image_encoder = encoders.build(
             config.image_architecture, weights(config.image_encoder, config.image_revision)
         )
@@ -91,6 +90,7 @@ class FactifyModel(PreTrainedModel):
         nn.Module.to(self.image_encoder, dtype)
         if self.uses_reader:
             reader.cast(self.text_encoder, dtype)
+            use_onednn(self.text_encoder)
             self._positions = reader.project_positions(self.text_encoder)
         else:
             nn.Module.to(self.text_encoder, dtype)

@@ -83,7 +83,7 @@ def test_check_many_is_lazy_ordered_and_names_a_bad_row(checker):
 def test_each_model_explains_what_it_has(trained, recipe, links, region, fusion_map, picture_attention):
     checker, inputs = Checker.from_pretrained(trained(recipe)), (CLAIM, DOCUMENT, photo(1), photo(1))
     shown = checker.explain(*inputs)
-    assert shown.verdict.probabilities == pytest.approx(checker.check(*inputs).probabilities, abs=0.02)
+    assert shown.verdict == checker.check(*inputs)
     has = (shown.links, shown.region, shown.fusion_map, shown.claim_picture.attention)
     assert [part is not None for part in has] == [links, region, fusion_map, picture_attention]
     assert "पुल" in [word.text for word in shown.claim_words] and "isn't" in [word.text for word in shown.claim_words]

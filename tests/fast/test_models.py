@@ -102,6 +102,16 @@ def test_an_untuned_reader_equals_its_nli_checkpoint(encoders):
     checkpoint = AutoModelForSequenceClassification.from_pretrained(encoders / "deberta")
     expected = checkpoint(batch["input_ids"][:, 0], batch["attention_mask"][:, 0].long()).logits[:, [1, 2, 0]]
     torch.testing.assert_close(model(**batch).fused.logits, expected, atol=1e-4, rtol=0)
+    ready = model.for_inference(torch.device("cpu"), torch.float32)
+    torch.testing.assert_close(ready(**batch).fused.logits, expected, atol=1e-4, rtol=0)
+
+
+def test_the_reader_gives_the_states_and_attention_of_transformers(encoders):
+    model, processor = fresh(encoders, "default")
+    ids, types, mask = (processor([LONG])[name][0] for name in ("input_ids", "token_type_ids", "attention_mask"))
+    expected, attentions = model.text_encoder(ids, mask.long(), output_attentions=True), []
+    torch.testing.assert_close(model.text_states(ids, types, mask, attentions), expected.last_hidden_state)
+    torch.testing.assert_close(tuple(attentions), expected.attentions)
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper-attention"])
