@@ -7,7 +7,7 @@ import torch
 from tqdm import tqdm
 
 from factify.labels import STANCES
-from factify.model.hardware import best_device
+from factify.model.hardware import best_device, fast_dtype
 from factify.model.modeling import FactifyModel
 from factify.model.processor import FactifyProcessor
 from train.data import Example
@@ -27,6 +27,7 @@ def anchor_rows(
     shares = []
     for start in tqdm(range(0, len(rows), BATCH_ROWS), "Labelling anchor rows", leave=False, delay=2):
         batch = processor([row.pair() for row in rows[start : start + BATCH_ROWS]])
-        output = model(**{name: tensor.to(device) for name, tensor in batch.items()})
+        with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
+            output = model(**{name: tensor.to(device) for name, tensor in batch.items()})
         shares += output.fused.logits.softmax(-1).tolist()
     return [replace(row, label=STANCES[one.index(max(one))], shares=one) for row, one in zip(rows, shares, strict=True)]

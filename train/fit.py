@@ -28,8 +28,8 @@ from train.data import Example, Table, load_table, log, prefer_true_labels, refu
 from train.frozen import StateCache
 from train.generated import generate
 from train.picture_head import fit_picture_head
-from train.recipe import Recipe, load_recipe
-from train.seen import SEEN_FILE, overlap, write_seen
+from train.recipe import Recipe
+from train.seen import overlap, write_seen
 from train.trainer import FactifyTrainer, logits_at
 
 WORK_FOLDER = "checkpoints"
@@ -37,12 +37,6 @@ WORK_FOLDER = "checkpoints"
 
 def fit_tables(recipe: Recipe, train: Sequence[str], val: Sequence[str], out: Path) -> None:
     _check_out(out)
-    if recipe.then:
-        first = out / WORK_FOLDER / fingerprint(recipe)
-        if not (first / SEEN_FILE).exists():
-            fit_tables(replace(recipe, then=""), train, val, first)
-        PartialState(cpu=best_device().type == "cpu").wait_for_everyone()
-        recipe = replace(load_recipe(recipe.then), start_from=str(first))
     mixes = recipe.mix.split() or [""] * len(train)
     if len(mixes) != len(train):
         raise InputError(

@@ -68,7 +68,6 @@ class Recipe:
     anchor_rows: int = _value(0, "short constructed rows on which `compare` must keep its first answers")
     longer_reads: float = _value(0.0, "share of the batches for which `compare` reads more than passage_tokens")
     label_smoothing: float = _value(0.0, "share of each label that `compare` spreads over the three findings")
-    then: str = _value("", "a recipe with which to go on training, on the same tables")
     notes: str = _value("", "Markdown for the model card: the data's sources and licences, known failures")
     seed: int = _value(0, "random seed")
 

@@ -23,6 +23,8 @@ from train.data import Example, to_dataset
 from train.recipe import Recipe
 
 CHECKPOINT_SECONDS = 180
+# On a CPU, the tensors of more rows than this are fetched anew from the system at each step, which halves the speed.
+CPU_ROWS = 8
 WITHOUT_PICTURES = [number for number, label in enumerate(LABELS) if not pictures_match(label)]
 WEIGHTS, BEST, OUTPUTS = "trained.safetensors", "best.safetensors", "validation_outputs"
 
@@ -175,11 +177,14 @@ def _arguments(recipe: Recipe, folder: Path, validate: bool) -> TrainingArgument
     device, precision = best_device(), recipe.precision
     if precision == "auto":
         precision = "bf16" if fast_dtype(device) == torch.bfloat16 else "fp16" if device.type == "cuda" else "fp32"
+    in_pieces = device.type == "cpu" and recipe.fusion == "compare" and recipe.batch_size % CPU_ROWS == 0
+    rows = CPU_ROWS if in_pieces else recipe.batch_size
     return TrainingArguments(
         output_dir=str(folder),
         num_train_epochs=recipe.epochs,
-        per_device_train_batch_size=recipe.batch_size,
-        per_device_eval_batch_size=recipe.batch_size,
+        per_device_train_batch_size=rows,
+        per_device_eval_batch_size=rows,
+        gradient_accumulation_steps=recipe.batch_size // rows,
         lr_scheduler_type=recipe.schedule,
         warmup_steps=0.06 if recipe.schedule == "linear" else 0,
         bf16=precision == "bf16",

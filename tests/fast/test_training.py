@@ -84,11 +84,19 @@ def test_the_best_epoch_is_kept_not_the_last(fit_command, table, tmp_path, monke
     torch.testing.assert_close(weights(tmp_path / "three"), weights(tmp_path / "one"))
 
 
-def test_a_second_stage_goes_on_from_the_first_with_its_own_mix(fit_command, tmp_path):
-    (tmp_path / "second.toml").write_text('extends = "default"\nmix = "1/0/2"\nprecision = "fp32"')
-    assert main(fit_command(tmp_path / "out", "default", then=tmp_path / "second.toml")) == 0
+def test_a_run_goes_on_from_another_with_its_own_mix(fit_command, table, tmp_path):
+    assert main(fit_command(tmp_path / "first", "default")) == 0
+    second = ["fit", "--start-from", str(tmp_path / "first"), "--mix", "1/0/2", "--train", str(table)]
+    assert main([*second, "--out", str(tmp_path / "out")]) == 0
     assert [one["rows"] for one in json.loads((tmp_path / "out" / "results.json").read_text())["train"]] == [10, 3]
-    assert not (tmp_path / "out" / "checkpoints").exists()
+
+
+def test_a_batch_in_pieces_trains_like_a_whole_one(fit_command, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.nn.functional, "dropout", lambda states, *_: states)
+    for rows in (2, 4):
+        monkeypatch.setattr("train.trainer.CPU_ROWS", rows)
+        assert main(fit_command(tmp_path / str(rows), "default", batch_size=4, mix="3/3/2", epochs=2)) == 0
+    torch.testing.assert_close(weights(tmp_path / "2"), weights(tmp_path / "4"), atol=1e-3, rtol=0)
 
 
 def test_frozen_encoders_run_once_an_input(fit_command, tmp_path, monkeypatch):
