@@ -51,7 +51,10 @@ def build(studio: Studio, downloads: Downloads) -> gr.Blocks:
             return gr.update(value="", visible=False)
 
         blocks.load(when_loaded, None, banner, concurrency_limit=8, **UNLISTED)
-    return blocks.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
+    queue = blocks.queue(max_size=limits.QUEUE_LENGTH, api_open=False)._queue
+    # Gradio polls its queue a thousand times a second, and every wake-up stalls all of the model's threads.
+    queue.sleep_when_free, queue.progress_update_sleep_when_free = 0.01, 0.1
+    return blocks
 
 
 def serve(studio: Studio, open_browser: bool = False) -> gr.Blocks:

@@ -118,9 +118,8 @@ class CheckTab:
     def check_after(self, trigger: Callable[..., Any]) -> None:
         """The verdict is sent first, and the explanation follows it."""
         outputs = [self.verdict, self.checked, self.claim, self.keep, self.explanation, self.views]
-        # Each component that shows progress runs a timer at every frame, which slows the model on a laptop.
         trigger(None, js="() => { factify.awaitVerdict(); }")
-        shown = trigger(self.show_verdict, self.inputs, outputs, show_progress_on=self.checked, **UNLISTED, **AS_SENT)
+        shown = trigger(self.show_verdict, self.inputs, outputs, **UNLISTED, **AS_SENT)
         shown.then(None, js="() => { factify.showVerdict(); }")
         explained = [self.explanation, self.views, self.heat, self.layer, self.head]
         shown.success(self.explain, self.checked, explained, trigger_mode="always_last", **UNLISTED, **ON_THE_MODEL)

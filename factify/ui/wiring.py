@@ -18,7 +18,8 @@ ON_THE_MODEL: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 
 IN_BULK: dict[str, Any] = {"concurrency_id": "bulk", "concurrency_limit": 1}
 # Gradio's own decoding misreads some pictures and has no size limit.
 AS_SENT: dict[str, Any] = {"preprocess": False, **ON_THE_MODEL}
-UNLISTED: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
+# Even hidden progress runs a timer at every frame, which slows the model and never stops if its component goes away.
+UNLISTED: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "show_progress_on": []}
 
 
 def sent_picture(payload: dict[str, Any] | None, field: str) -> Path | bytes | None:

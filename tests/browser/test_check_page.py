@@ -17,6 +17,14 @@ HAND_OVER = """(box, [kind, name, type, content]) => {
     const options = { bubbles: true, cancelable: true, clipboardData: files, dataTransfer: files };
     box.dispatchEvent(kind === "paste" ? new ClipboardEvent(kind, options) : new DragEvent(kind, options));
 }"""
+FRAMES_STOP = """() => {
+    if (!window.lastFrame) {
+        const ask = requestAnimationFrame;
+        window.lastFrame = Date.now();
+        window.requestAnimationFrame = (draw) => ((window.lastFrame = Date.now()), ask(draw));
+    }
+    return Date.now() - window.lastFrame > 500;
+}"""
 
 
 def hand_over(page, selector, kind, name, media_type, data):
@@ -54,6 +62,14 @@ def test_an_example_with_the_real_model(real_checker, visit):
         phone.get_by_role("button", name=EXAMPLES[4].title, exact=True).click()
         expect(phone.locator(".verdict h2")).to_be_in_viewport()
         assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_an_answered_page_is_idle(app, visit):
+    """A timer that runs at every frame takes a core from the model."""
+    page = visit(app[0])
+    check(page, "The bridge fell.", "The river rose.")
+    expect(page.locator(".why")).to_be_visible()
+    page.wait_for_function(FRAMES_STOP, polling=100, timeout=10_000)
 
 
 def test_bad_input_keeps_what_was_typed_and_files_can_be_dropped_and_pasted(app, visit):
