@@ -1,11 +1,13 @@
 import base64
 import json
+import threading
 import re
 import zipfile
 
 from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
 
+from factify import Checker
 from factify.examples import EXAMPLES
 from tests import tiny
 from tests.browser.chromium import LAPTOP, check, open_tab
@@ -17,14 +19,9 @@ HAND_OVER = """(box, [kind, name, type, content]) => {
     const options = { bubbles: true, cancelable: true, clipboardData: files, dataTransfer: files };
     box.dispatchEvent(kind === "paste" ? new ClipboardEvent(kind, options) : new DragEvent(kind, options));
 }"""
-FRAMES_STOP = """() => {
-    if (!window.lastFrame) {
-        const ask = requestAnimationFrame;
-        window.lastFrame = Date.now();
-        window.requestAnimationFrame = (draw) => ((window.lastFrame = Date.now()), ask(draw));
-    }
-    return Date.now() - window.lastFrame > 500;
-}"""
+COUNT_TIMERS = """const ask = requestAnimationFrame;
+window.timers = 0;
+window.requestAnimationFrame = (draw) => (timers++, ask((time) => (timers--, draw(time))));"""
 
 
 def hand_over(page, selector, kind, name, media_type, data):
@@ -64,12 +61,23 @@ def test_an_example_with_the_real_model(real_checker, visit):
         assert phone.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_an_answered_page_is_idle(app, visit):
+def test_the_page_runs_no_timers_while_the_model_works(app, visit, monkeypatch):
     """A timer that runs at every frame takes a core from the model."""
-    page = visit(app[0])
+    page, released, explain = visit(app[0]), threading.Event(), Checker.explain
+    monkeypatch.setattr(
+        Checker, "explain", lambda *values, **options: released.wait(60) and explain(*values, **options)
+    )
+    # Gradio takes its own reference to the function as it loads.
+    page.add_init_script(COUNT_TIMERS)
+    page.reload()
     check(page, "The bridge fell.", "The river rose.")
+    expect(page.get_by_text("Working out the explanation")).to_be_visible()
+    try:
+        # Gradio's loading screen leaves one running in every app.
+        page.wait_for_function("timers <= 1", polling=100, timeout=10_000)
+    finally:
+        released.set()
     expect(page.locator(".why")).to_be_visible()
-    page.wait_for_function(FRAMES_STOP, polling=100, timeout=10_000)
 
 
 def test_bad_input_keeps_what_was_typed_and_files_can_be_dropped_and_pasted(app, visit):
