@@ -8,7 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from gradio_client import Client, handle_file
-from playwright.sync_api import expect
 
 from benchmarks import inputs
 from benchmarks.common import arguments, checks, median_seconds, record, seconds, server
@@ -86,8 +85,18 @@ def in_the_browser(page, files):
         page.locator(f"{selector} input[type=file]").set_input_files(path)
         page.locator(f"{selector} :is(img, .file-preview)").wait_for()
 
+    def until(condition):
+        # A locator's own wait looks only twice a second.
+        return lambda: page.wait_for_function(condition, polling=20)
+
     def filled(box):
-        return lambda: expect(page.locator(f"#{box} textarea")).not_to_have_value("", timeout=PATIENCE_MS)
+        return until(f"document.querySelector('#{box} textarea').value !== ''")
+
+    def shown(selector):
+        return until(f"!!document.querySelector('{selector}')")
+
+    def said(words):
+        return until(f"document.body.textContent.includes('{words}')")
 
     def opened(path):
         page.locator("#document textarea").fill("")
@@ -104,21 +113,19 @@ def in_the_browser(page, files):
     page.locator("#claim textarea").fill(files.pair["claim"])
     for name in inputs.PICTURES:
         chosen(f"#{name.replace('_', '-')}", files.pair[name])
-    verdict = timed(page.locator("#check").click, page.locator(".verdict").wait_for)
-    yield from (("Check", verdict), ("Check and explain", verdict + seconds(page.locator(".why").wait_for)))
+    verdict = timed(page.locator("#check").click, shown(".verdict"))
+    yield from (("Check", verdict), ("Check and explain", verdict + seconds(shown(".why"))))
     open_tab(page, "Batch")
     chosen("#batch-upload", files.table)
-    yield "Batch", timed(button("Check every row"), page.get_by_text("Rows:").wait_for)
+    yield "Batch", timed(button("Check every row"), said("Rows:"))
     open_tab(page, "Review")
     page.locator(".item").wait_for()
     page.get_by_role("button", name="Import items").click()
     chosen("#review-import", files.items)
-    yield "Import for review", timed(button("Import"), page.get_by_text("already there").first.wait_for)
+    yield "Import for review", timed(button("Import"), said("already there"))
     yield (
         "Review progress",
-        timed(
-            page.get_by_text("Progress and agreement").click, page.locator("[data-part=overview] table").first.wait_for
-        ),
+        timed(page.get_by_text("Progress and agreement").click, shown("[data-part=overview] table")),
     )
     page.get_by_text("Export", exact=True).click()
     yield "Export", timed(button("Download every item as a zip"), lambda: page.wait_for_event("download").path())

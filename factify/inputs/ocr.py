@@ -38,4 +38,5 @@ def claim_or_its_picture_text(claim: str | None, picture: ImageSource | None) ->
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})
+    # By default the short side is scaled up to 736 pixels, which triples the time and reads no better.
+    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False, "Det.limit_side_len": 320})
