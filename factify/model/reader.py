@@ -77,7 +77,9 @@ def _attention(queries: Tensor, keys: Tensor, at_queries: Tensor, at_keys: Tenso
     near, scale = slice(middle - length, middle + length), 1 / math.sqrt(3 * width)
     scores = _by_token(keys @ at_queries[:, near].mT).mT[:, : queries.shape[1]].contiguous()
     scores += _by_token(queries @ at_keys[:, near].mT)
-    return torch.baddbmm(scores, queries, keys.mT, beta=scale, alpha=scale).softmax(-1)
+    # Softmax ignores what all keys share. Left in, it doubles the rounding error of bfloat16.
+    centred = keys - keys.mean(1, keepdim=True)
+    return torch.baddbmm(scores, queries, centred.mT, beta=scale, alpha=scale).softmax(-1)
 
 
 def _by_token(by_distance: Tensor) -> Tensor:

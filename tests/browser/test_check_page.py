@@ -1,7 +1,7 @@
 import base64
 import json
-import threading
 import re
+import threading
 import zipfile
 
 from PIL import Image, ImageDraw, ImageFont
