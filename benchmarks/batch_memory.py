@@ -1,14 +1,11 @@
 """Peak memory and time of `factify batch` as the table grows."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.common import arguments, checks, record
+from benchmarks.common import arguments, checks, peak_gigabytes, record
 from tests import tiny
 from train.fit import fit_tables
 from train.recipe import load_recipe
@@ -31,8 +28,7 @@ if __name__ == "__main__":
             table = tiny.write_csv(Path(folder) / "rows.csv", list(islice(cycle(rows), count)))
             start = time.perf_counter()
             command = ["-m", "factify.cli", "batch", table, "-o", f"{folder}/{count}.csv", "--model", model]
-            _, status, usage = os.wait4(subprocess.Popen([sys.executable, *command]).pid, 0)
-            assert status == 0
-            measured.append((time.perf_counter() - start, usage.ru_maxrss))
+            peak = peak_gigabytes(*command)
+            measured.append((time.perf_counter() - start, peak))
     (short, least), (long, most) = measured
     record("batch_memory", {"rows": given.rows, "time": long / short, "memory": most / least})

@@ -56,6 +56,15 @@ def median_seconds(work, inputs):
     return statistics.median(seconds(work, one) for one in inputs)
 
 
+def peak_gigabytes(*command):
+    """A Python command's peak memory. A small process starts it, because a child inherits its parent's peak."""
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", launcher, sys.executable, *command])) / 1e6
+
+
 def paper_pass():
     """mBERT on two texts of 256 tokens and ViT-B/16 on two pictures, in plain fp32, with no decoding and no fusion."""
     import torch

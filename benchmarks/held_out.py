@@ -1,4 +1,4 @@
-"""What carries over: a quarter of the shipped training, with all text tables and then without each in turn."""
+"""What carries over: each dev set after a short training with its own train table, without it, and with none."""
 
 import re
 import tempfile
@@ -6,28 +6,45 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.common import arguments, record
-from benchmarks.scoring import dev_rows, text_scores
+from benchmarks.scoring import dev_rows, mean_recall
 from factify import Checker
 from factify.labels import stance_of
+from factify.model.engine import Engine
+from train.assemble import assemble
 from train.fit import fit_tables
 from train.recipe import load_recipe
 
 TABLES = ("news", "fact_checks", "covid", "science")
-SHRINK = 4
 
 
-def without(left_out, recipe, data):
-    quarter = re.sub(r"\d+", lambda count: str(int(count[0]) // SHRINK), recipe.mix)
+def scores(checker, data, names):
+    sets = {name: [row for row in dev_rows(data) if row["set"] == name] for name in names}
+    return {
+        name: mean_recall([row["label"] for row in rows], [stance_of(one.label) for one in checker.check_many(rows)])
+        for name, rows in sets.items()
+    }
+
+
+def untrained(recipe, data):
+    model, processor = assemble(recipe)
+    # Its head is the NLI checkpoint's own.
+    model.config.trained = True
+    return scores(Checker(Engine(model, processor), "untrained", Path()), data, TABLES)
+
+
+def trained(recipe, data, shrink, left_out=None):
+    smaller = re.sub(r"\d+", lambda count: str(int(count[0]) // shrink), recipe.mix)
     # The first entry is for the table of pictures.
-    mixes = {name: mix for name, mix in zip(TABLES, quarter.split()[1:], strict=True) if name != left_out}
-    rows = {name: getattr(recipe, name) // SHRINK for name in ("generated_rows", "anchor_rows")}
+    mixes = {name: mix for name, mix in zip(TABLES, smaller.split()[1:], strict=True) if name != left_out}
+    rows = {name: getattr(recipe, name) // shrink for name in ("generated_rows", "anchor_rows")}
     tables = [str(data / "text" / f"{name}.train.jsonl") for name in mixes]
     with tempfile.TemporaryDirectory() as folder:
-        fit_tables(replace(recipe, mix=" ".join(mixes.values()), then="", **rows), tables, [], Path(folder))
-        checker, dev = Checker.from_pretrained(folder), dev_rows(data)
-        return text_scores(dev, [stance_of(verdict.label) for verdict in checker.check_many(dev)])
+        fit_tables(replace(recipe, mix=" ".join(mixes.values()), batch_size=8, **rows), tables, [], Path(folder))
+        return scores(Checker.from_pretrained(folder), data, [left_out] if left_out else TABLES)
 
 
 if __name__ == "__main__":
-    folder = arguments(__doc__).data
-    record("held_out", {name: without(name, load_recipe("shipped"), folder) for name in ("none", *TABLES)})
+    given, shipped = arguments(__doc__, shrink=16), load_recipe("shipped")
+    figures = {"untrained": untrained(shipped, given.data), "with_all": trained(shipped, given.data, given.shrink)}
+    without = {name: trained(shipped, given.data, given.shrink, name)[name] for name in TABLES}
+    record("held_out", figures | {"without": without, "shrink": given.shrink})

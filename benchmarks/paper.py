@@ -11,7 +11,7 @@ from train.fit import fit
 from train.recipe import load_recipe
 
 if __name__ == "__main__":
-    given = arguments(__doc__, train_rows=50, val_rows=30, epochs=2)
+    given = arguments(__doc__, train_rows=400, val_rows=150, epochs=4)
     train = load_table(str(given.data / "five_classes" / "train.csv"), given.train_rows)
     val = load_table(str(given.data / "five_classes" / "val.csv"), given.val_rows)
     with tempfile.TemporaryDirectory() as folder:

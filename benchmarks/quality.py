@@ -2,11 +2,15 @@
 
 from statistics import fmean
 
+import torch
+
 from benchmarks.common import arguments, record
 from benchmarks.scoring import as_scored, dev_rows, mean_recall, photo_pairs, text_scores
 from factify import Checker
+from factify.inputs.pair import Pair
 from factify.labels import stance_of
 from factify.metrics import score
+from factify.model.modeling import FactifyModel
 from train.data import load_table
 from train.predict import predict
 
@@ -26,6 +30,19 @@ def text(checker, data):
         "sure_right": fmean(sure),
         "evidence": fmean(finds_evidence(*one) for one in marked),
     }
+
+
+def agreement(checker, data):
+    """The share of labels that equal those of the same weights in float32, through the transformers forward pass."""
+    plain, processor = FactifyModel.from_pretrained(checker.folder), checker.engine.processor
+    plain.uses_reader = False
+    plain.text_encoder.float()
+    same = []
+    for row in dev_rows(data)[::4]:
+        batch = processor([Pair.read(row["claim"], row["document"], None, None)])
+        with torch.no_grad():
+            same.append(bool(plain(**batch).logits.argmax() == checker.engine.model(**batch).logits.argmax()))
+    return {"agreement": fmean(same)}
 
 
 def finds_evidence(row, verdict):
@@ -52,4 +69,6 @@ def five_classes(checker, data):
 
 if __name__ == "__main__":
     folder, model = arguments(__doc__).data, Checker.from_pretrained("default")
-    record("quality", photos(model, folder) | five_classes(model, folder) | text(model, folder))
+    record(
+        "quality", photos(model, folder) | five_classes(model, folder) | text(model, folder) | agreement(model, folder)
+    )

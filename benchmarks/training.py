@@ -1,28 +1,20 @@
 """Rows trained a second by `default`, against `paper-conv1d` in a plain fp32 loop; and the memory of a large table."""
 
 import csv
-import subprocess
-import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
 import torch
 
-from benchmarks.common import arguments, checks, record, seconds
+from benchmarks.common import arguments, checks, peak_gigabytes, record, seconds
 from train.assemble import assemble
 from train.data import load_table
 from train.fit import fit
 from train.recipe import load_recipe
 from train.trainer import allowed_labels, loss_of
 
-LOAD = """
-import resource, sys
-from train.data import load_table, to_dataset
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-to_dataset(load_table(sys.argv[1]).examples)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e6)
-"""
+LOAD = "import sys; from train.data import *; to_dataset(load_table(sys.argv[1]).examples)"
 
 
 def paper_rows_a_second(examples):
@@ -51,5 +43,4 @@ if __name__ == "__main__":
             writer.writerows(
                 row | {"Category": "Refute"} for row in islice(cycle(checks(given.data, 2000, "train")), given.table)
             )
-        memory = float(subprocess.check_output([sys.executable, "-c", LOAD, path]))
-        record("training", {"over_paper": ours / paper, "table_memory": memory})
+        record("training", {"over_paper": ours / paper, "table_memory": peak_gigabytes("-c", LOAD, path)})
