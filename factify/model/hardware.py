@@ -1,11 +1,17 @@
 """Where the model runs, and in what precision."""
 
+import os
+
 import torch
 from torch import Tensor, nn
 
 from factify import settings
 
 USUAL_TOKENS = 160
+
+# PyTorch and oneDNN each keep kernels for 1,024 shapes. Texts of every length fill them with up to a gigabyte.
+for _cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "128")
 
 
 def best_device() -> torch.device:
