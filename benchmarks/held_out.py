@@ -44,7 +44,7 @@ def trained(recipe, data, shrink, left_out=None):
 
 
 if __name__ == "__main__":
-    given, shipped = arguments(__doc__, shrink=16), load_recipe("shipped")
+    given, shipped = arguments(__doc__, shrink=24), load_recipe("shipped")
     figures = {"untrained": untrained(shipped, given.data), "with_all": trained(shipped, given.data, given.shrink)}
     without = {name: trained(shipped, given.data, given.shrink, name)[name] for name in TABLES}
     record("held_out", figures | {"without": without, "shrink": given.shrink})

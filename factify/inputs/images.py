@@ -63,12 +63,19 @@ def image_suffix(data: bytes, field: str) -> str:
 
 def to_jpeg(image: Image.Image, long_side: int = LONG_SIDE) -> bytes:
     """A copy for display, with no metadata."""
-    copy = image.copy()
+    copy = shrunk(image, long_side).copy()
     copy.info.clear()
-    copy.thumbnail((long_side, long_side))
     buffer = io.BytesIO()
     copy.save(buffer, "JPEG", quality=85)
     return buffer.getvalue()
+
+
+def shrunk(image: Image.Image, long_side: int, resample: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
+    """Pillow's `thumbnail` can leave a thin strip no pixels wide."""
+    if (scale := long_side / max(image.size)) >= 1:
+        return image
+    size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+    return image.resize(size, resample, reducing_gap=2.0)
 
 
 def _open(data: bytes, field: str) -> Image.Image:
@@ -102,7 +109,7 @@ def _normalise(source: Image.Image) -> Image.Image:
     mode = "RGBA" if transparent else "RGB"
     if image.mode != mode:
         image = image.convert(mode)
-    image.thumbnail((LONG_SIDE, LONG_SIDE), Image.Resampling.BILINEAR)
+    image = shrunk(image, LONG_SIDE, Image.Resampling.BILINEAR)
     if transparent:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     return image

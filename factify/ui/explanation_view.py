@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from factify.explain.explanation import INPUTS, Explanation, Grid, MatchedRegion, WordHeat
-from factify.inputs.images import to_jpeg
+from factify.inputs.images import shrunk, to_jpeg
 from factify.inputs.pair import Pair
 from factify.ui.views import data_uri, pieces, render
 
@@ -76,8 +76,7 @@ def _strongest(shares: Sequence[float]) -> str:
 
 
 def _overlay(image: Image.Image, grid: Grid) -> str:
-    small = image.copy()
-    small.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
+    small = shrunk(image, PICTURE_SIDE)
     heat = Image.fromarray((np.array(grid) * 255).astype(np.uint8)).resize(small.size, Image.Resampling.BICUBIC)
     colours = Image.fromarray(cv2.applyColorMap(np.asarray(heat), cv2.COLORMAP_VIRIDIS)[..., ::-1])
     return data_uri(to_jpeg(Image.blend(small.convert("L").convert("RGB"), colours, 0.55)))

@@ -10,7 +10,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 from factify import InputError
 from factify.inputs.fetch import fetch_image
-from factify.inputs.images import LONG_SIDE, read_image
+from factify.inputs.images import LONG_SIDE, read_image, to_jpeg
 from factify.model.keypoints import agreement
 from tests.servers import serving
 from tests.tiny import encoded, photo
@@ -44,7 +44,8 @@ def test_transparency_is_white_not_black():
 @pytest.mark.parametrize("size", [(1, 1), (3, 30_000), (8660, 5780)])
 def test_odd_sizes_are_checked(checker, size):
     data = encoded(Image.new("L", size))
-    assert max(read_image(data, "claim image").size) <= LONG_SIDE
+    image = read_image(data, "claim image")
+    assert max(image.size) <= LONG_SIDE and max(read_image(to_jpeg(image, 200), "copy").size) <= 200
     assert checker.check("A claim", "A document", data, PHOTO).image_match < 0.5
 
 

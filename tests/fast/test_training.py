@@ -267,7 +267,8 @@ def test_an_edit_changes_one_fact(edit, sentence, expected):
     assert edit(sentence, ["Bo"], Random(0)) == expected
 
 
-def test_anchor_rows_carry_the_models_own_answers(encoders):
+def test_anchor_rows_carry_the_models_own_answers(encoders, monkeypatch):
+    monkeypatch.setattr("train.anchors.fast_dtype", lambda _: torch.float32)
     model, processor = assemble(load_recipe("default", **tiny.overrides(encoders, "default")))
     rows = anchor_rows(model, processor, council_rows(), 6, seed=0)
     batch = Collator(processor, 0)([asdict(row) for row in rows])
