@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.common import arguments, record
-from benchmarks.scoring import dev_rows, mean_recall
+from benchmarks.common import arguments, record, text_rows
+from benchmarks.scoring import mean_recall
 from factify import Checker
 from factify.labels import stance_of
 from factify.model.engine import Engine
@@ -18,7 +18,7 @@ TABLES = ("news", "fact_checks", "covid", "science")
 
 
 def scores(checker, data, names):
-    sets = {name: [row for row in dev_rows(data) if row["set"] == name] for name in names}
+    sets = {name: text_rows(data, name) for name in names}
     return {
         name: mean_recall([row["label"] for row in rows], [stance_of(one.label) for one in checker.check_many(rows)])
         for name, rows in sets.items()
