@@ -1,3 +1,7 @@
+import json
+from contextlib import contextmanager
+
+import pytest
 from playwright.sync_api import expect
 
 from factify.review.store import StoreError
@@ -102,3 +106,61 @@ def test_a_first_start_has_a_demo_and_an_import_replaces_it(app, visit, tmp_path
     at_item(page, 7)
     expect(page.locator("#review")).to_contain_text("0 of 1 reviewed")
     expect(page.locator("#review")).not_to_contain_text("Demo queue")
+
+
+@contextmanager
+def late_answer(page, action):
+    """Keeps back the server's answer to the first request for `action`, until the block ends."""
+    held = []
+
+    def hold(route):
+        if held or json.loads(route.request.post_data_json["data"][0])["action"] != action:
+            return route.continue_()
+        held.append(route)
+
+    page.route("**/run/review", hold)
+    yield
+    with page.expect_event("requestfinished", lambda request: request == held[0].request):
+        held[0].continue_()
+    page.wait_for_timeout(READING_MS)
+
+
+@pytest.fixture
+def reviewing(app, visit):
+    fill(app[1].store(), 8)
+    page = visit(app[0])
+    open_tab(page, "Review")
+    at_item(page, 0)
+    return page
+
+
+def test_a_late_listing_does_not_replace_a_search(reviewing):
+    page, rows = reviewing, reviewing.locator("[data-part=results] tr")
+    with late_answer(page, "search"):
+        with page.expect_request(lambda request: "search" in (request.post_data or "")):
+            page.get_by_text("All items").click()
+        page.get_by_label("Search the items").fill("Claim 5")
+        page.keyboard.press("Enter")
+        expect(rows).to_have_count(2)
+    assert rows.count() == 2
+
+
+def test_blind_hides_the_label_everywhere_though_a_decision_is_on_its_way(reviewing):
+    page = reviewing
+    page.get_by_text("All items").click()
+    expect(page.locator("[data-part=results]")).to_contain_text("Model's label")
+    with late_answer(page, "label"):
+        page.get_by_role("button", name="Refute").click()
+        page.get_by_label("Blind").check()
+    at_item(page, 1)
+    expect(page.locator(".item .about")).not_to_contain_text("Model", timeout=5000)
+    expect(page.locator("[data-part=results]")).not_to_contain_text("Model's label", timeout=5000)
+
+
+def test_a_late_listing_does_not_erase_an_error(reviewing):
+    page = reviewing
+    with late_answer(page, "search"):
+        page.get_by_text("All items").click()
+        page.get_by_role("button", name="Undo").click()
+        expect(page.locator("[data-said].error")).to_be_visible()
+    assert page.locator("[data-said].error").is_visible()

@@ -9,9 +9,11 @@
   const MOVES = [...DECISIONS, "undo", "next", "open"];
 
   let shown = { ticket: "", suggestion: "", id: "", at: 0 };
-  let moving = false;
+  let moving = null;
   let touchedAt = 0;
+  let asked = 0;
   const lastHtml = {};
+  const lastTurn = {};
   const root = () => document.querySelector("#review");
   const find = (selector) => root().querySelector(selector);
   const setting = (name) => find(`[data-setting="${name}"]`);
@@ -32,17 +34,25 @@
     }
   }
 
-  function say(text, isError) {
+  // Answers can overtake each other, so each place on the page keeps that of the latest request.
+  function takes(place, turn) {
+    lastTurn[place] = Math.max(lastTurn[place] ?? 0, turn);
+    return lastTurn[place] === turn;
+  }
+
+  function say(turn, text, isError) {
+    if (!takes("said", turn) && !text) return;
     Object.assign(find("[data-said]"), { textContent: text, className: isError ? "said notice error" : "said" });
   }
 
-  function fill(reply) {
+  function fill(turn, reply) {
     for (const part of root().querySelectorAll("[data-part]")) {
       const name = part.dataset.part;
+      if (!(name in reply && takes(name, turn))) continue;
       // Replacing a part that has not changed would take the focus from its buttons.
-      if (name in reply && (reply[name] !== lastHtml[name] || name === "item")) part.innerHTML = lastHtml[name] = reply[name];
+      if (reply[name] !== lastHtml[name] || name === "item") part.innerHTML = lastHtml[name] = reply[name];
     }
-    if ("job" in reply) find("[data-job]").textContent = reply.job;
+    if ("job" in reply && takes("job", turn)) find("[data-job]").textContent = reply.job;
   }
 
   function showItem(reply) {
@@ -53,7 +63,7 @@
       button.disabled = action !== "undo" && !(needsLabel ? shown.suggestion : shown.ticket);
       button.classList.toggle("suggested", label === shown.suggestion);
     }
-    fill({ explanation: "" });
+    fill(asked, { explanation: "" });
     find('[data-part="item"]').focus({ preventScroll: true });
   }
 
@@ -71,27 +81,39 @@
       values = { ...values, ticket: shown.ticket, note: setting("note").value };
     }
     if (action === "explain") values = { item: shown.id };
-    if (["explain", "export", "push"].includes(action)) say("Working…");
-    if (moves) moving = true;
-    const reply = await ask(action, values);
-    if (moves) moving = false;
+    const [turn, answer] = [++asked, ask(action, values)];
+    if (["explain", "export", "push"].includes(action)) say(turn, "Working…");
+    if (moves) moving = answer;
+    const reply = await answer;
+    if (moves) moving = null;
     root().classList.toggle("refused", Boolean(reply.refused));
     if (reply.refused || (reply.error && action === "next")) {
       const refusal = Object.assign(document.createElement("p"), { className: "notice error", textContent: reply.error });
       shown.ticket = "";
       return find('[data-part="item"]').replaceChildren(refusal);
     }
-    if (reply.error) return say(decides ? `Not saved. ${reply.error}` : reply.error, true);
+    if (reply.error) return say(turn, decides ? `Not saved. ${reply.error}` : reply.error, true);
     if (action === "explain" && reply.explained !== shown.id) return;
     const movedOn = moves && reply.id !== shown.id;
-    fill(reply);
-    say(reply.warning ?? reply.message ?? "", Boolean(reply.warning));
+    fill(turn, reply);
+    say(turn, reply.warning ?? reply.message ?? "", Boolean(reply.warning));
     if (moves) showItem(reply);
     // A note that a stale page could not save stays, to be sent again.
     if ((decides || movedOn) && !reply.warning) setting("note").value = "";
     if (moves && !itemIsInView()) root().scrollIntoView();
     if (action === "explain") find('[data-part="explanation"]').scrollIntoView({ block: "nearest" });
     factify.download(reply.download);
+  }
+
+  function load(panel) {
+    if (panel.open) act(panel.dataset.loads, { text: panel.querySelector("[type=search]")?.value });
+  }
+
+  // A move that is on its way was sent with the old settings.
+  async function refresh() {
+    await moving;
+    act("next");
+    load(find('[data-loads="search"]'));
   }
 
   document.addEventListener("keydown", (event) => {
@@ -127,18 +149,14 @@
   document.addEventListener("change", (event) => {
     if (!["order", "blind"].includes(event.target.dataset?.setting)) return;
     localStorage.setItem("factify-blind", setting("blind").checked ? "yes" : "");
-    act("next");
+    refresh();
   });
-  document.addEventListener("toggle", (event) => {
-    if (event.target.open && event.target.dataset.loads) act(event.target.dataset.loads);
-  }, true);
+  document.addEventListener("toggle", (event) => event.target.dataset.loads && load(event.target), true);
   for (const name of ["pointermove", "wheel"]) document.addEventListener(name, () => (touchedAt = Date.now()), { passive: true });
 
   async function poll() {
     if (isOpen() && !document.hidden && !moving && !root().classList.contains("refused")) {
-      const before = shown;
-      const reply = await ask("status", { ticket: Date.now() - touchedAt < IDLE_MS ? shown.ticket : "" });
-      if (shown === before) fill(reply);
+      fill(++asked, await ask("status", { ticket: Date.now() - touchedAt < IDLE_MS ? shown.ticket : "" }));
     }
     setTimeout(poll, POLL_MS);
   }
@@ -149,7 +167,7 @@
       // Gradio builds a tab's content a moment after the tab is chosen.
       if (!isOpen()) return tries && setTimeout(() => factify.review.enter(tries - 1), 30);
       setting("blind").checked = Boolean(localStorage.getItem("factify-blind"));
-      act("next");
+      refresh();
     },
   };
 })();
