@@ -12,7 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from factify.checker import Checker
-from factify.command import without_garbage_collection
+from factify.command import load_checker
 from factify.inputs.errors import InputError
 from factify.inputs.locate import SIDES, ImageLocator
 from factify.inputs.pair import Pair
@@ -92,8 +92,7 @@ def _run(locator: ImageLocator, out: Path, model: str | None, shard: tuple[int, 
         return islice(read_rows(locator.table), shard[0] - 1, None, shard[1])
 
     total = sum(1 for _ in rows())
-    with without_garbage_collection():
-        checker = Checker.from_pretrained(model)
+    checker = load_checker(model)
     marker = out.with_name(f".{out.name}.unfinished")
     job = _job(locator.table, checker, shard, locator.text_only)
     done = _whole_lines(out) - 1 if out.exists() and marker.exists() and marker.read_text() == job else -1

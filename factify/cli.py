@@ -85,7 +85,6 @@ def _app(arguments: Any) -> None:
 
 
 def _check(arguments: Any) -> None:
-    from factify.checker import Checker
     from factify.inputs.ocr import claim_or_its_picture_text
     from factify.inputs.pair import Pair
     from factify.inputs.sources import read_source
@@ -95,8 +94,7 @@ def _check(arguments: Any) -> None:
     claim = claim_or_its_picture_text(arguments.claim, arguments.claim_image)
     document = read_source(arguments.document_file) if arguments.document_file else arguments.document
     pair = Pair.read(claim, document, arguments.claim_image, arguments.document_image)
-    with command.without_garbage_collection():
-        checker = Checker.from_pretrained(arguments.model)
+    checker = command.load_checker(arguments.model)
     [verdict] = checker.engine.judge([pair])
     print(json.dumps(verdict.to_dict()) if arguments.json else verdict)
     if arguments.report:
@@ -118,7 +116,6 @@ def _import(arguments: Any) -> None:
 
     from tqdm import tqdm
 
-    from factify.checker import Checker
     from factify.inputs.tables import read_rows
     from factify.inputs.upload import own_table
     from factify.review.backup import backed_up_store
@@ -127,7 +124,7 @@ def _import(arguments: Any) -> None:
 
     with own_table(arguments.table, arguments.text_only) as locator, backed_up_store() as (store, _):
         total = sum(1 for _ in read_rows(locator.table))
-        checker = functools.cache(lambda: Checker.from_pretrained(arguments.model or chosen_model(store)))
+        checker = functools.cache(lambda: command.load_checker(arguments.model or chosen_model(store)))
         with tqdm(desc="Importing", total=total, unit="row", leave=False, disable=None) as bar:
             for report in import_rows(store, read_rows(locator.table), locator, checker):
                 bar.update(report.rows - bar.n)

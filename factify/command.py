@@ -5,10 +5,10 @@ import gc
 import io
 import logging
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from factify.checker import Checker
 from factify.inputs.errors import FactifyError
 
 
@@ -28,12 +28,11 @@ def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     return 0
 
 
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
+def load_checker(model: str | None) -> Checker:
     """Loading a model makes millions of lasting objects. Scanning them, then and at exit, takes over a second."""
     gc.disable()
     try:
-        yield
+        return Checker.from_pretrained(model)
     finally:
         gc.freeze()
         gc.enable()
