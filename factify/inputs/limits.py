@@ -21,4 +21,7 @@ ZIP_MEMBERS = 2 * UPLOAD_ROWS + 1_000
 # A document at its limit fits, even with every character escaped as \uXXXX.
 REQUEST_BYTES = 130 * MEGABYTE
 QUEUE_LENGTH = 64
+# For all requests that are arriving, waiting or running. Small ones, such as review keys, are always taken.
+QUEUE_BYTES = 300 * MEGABYTE
+SMALL_REQUEST_BYTES = MEGABYTE
 UPLOAD_LIFE_SECONDS = 3_600

@@ -17,6 +17,7 @@ NO_URLS = "This server fetches no URL; upload the file itself, or send a picture
 _UNUSED = re.compile(r"/gradio_api/(proxy=|file[=/]\s*[a-z][\w+.-]+:|process_recording|deep_link)", re.IGNORECASE)
 _OWN_ORIGIN_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 BUSY = "The server is busy; try again in a moment."
+_HELD = "factify.bytes_held"
 
 
 class GuardedBlocks(gr.Blocks):
@@ -34,10 +35,11 @@ def _refuse_url(file: dict[str, Any]) -> dict[str, Any]:
 
 
 class Guard:
-    """Caps each request's size, words a full queue as "busy", and keeps the page from loading third parties."""
+    """Caps the size of requests, words a full queue as "busy", and keeps the page from loading third parties."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self.arriving = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,6 +59,9 @@ class Guard:
             received += len(message.get("body", b""))
             if received > most:
                 raise HTTPException(413, too_large)
+            # An upload goes to disk.
+            if not is_upload:
+                self._hold(scope, received)
             return message
 
         async def marked(message: Message) -> None:
@@ -71,7 +76,19 @@ class Guard:
             if not full:
                 await send(message)
 
-        await self.app(scope, counted, marked)
+        try:
+            await self.app(scope, counted, marked)
+        finally:
+            self.arriving -= scope.get(_HELD, 0)
+
+    def _hold(self, scope: Scope, size: int) -> None:
+        """A queued request stays in memory long after its sender was told that it is queued."""
+        self.arriving += size - scope.get(_HELD, 0)
+        scope[_HELD] = size
+        if size > limits.SMALL_REQUEST_BYTES:
+            queued = scope["app"].get_blocks()._queue.event_ids_to_events.values()
+            if self.arriving + sum(event.request.scope.get(_HELD, 0) for event in queued) > limits.QUEUE_BYTES:
+                raise HTTPException(503)
 
 
 def _refusal(status: int, sentence: str) -> JSONResponse:

@@ -106,6 +106,24 @@ def test_past_capacity_the_answer_is_busy_and_review_goes_on(checker, monkeypatc
     assert answers[-1].status_code == 503 and "busy" in answers[-1].text and ticket
 
 
+def test_large_requests_share_one_limit_and_small_ones_pass(checker, monkeypatch):
+    monkeypatch.setattr("factify.inputs.limits.QUEUE_BYTES", 5_000_000)
+    release, judge = threading.Event(), checker.engine.judge
+    monkeypatch.setattr(checker.engine, "judge", lambda pairs: release.wait(60) and judge(pairs))
+    with running_app(checker) as (url, _):
+
+        def send(words):
+            return httpx.post(f"{url}gradio_api/call/check", json={"data": ["a", "word " * words, None, None]})
+
+        answers = [send(words) for words in (400_000, 400_000, 400_000, 199_000, 199_000)]
+        release.set()
+        assert [answer.status_code for answer in answers] == [200, 200, 503, 200, 200]
+        assert "busy" in answers[2].text
+        for answer in filter(lambda answer: answer.is_success, answers):
+            httpx.get(f"{url}gradio_api/call/check/{answer.json()['event_id']}", timeout=60)
+        assert send(400_000).status_code == 200
+
+
 def test_every_review_endpoint_refuses_a_stranger(app):
     url, studio = app
     fill(studio.store(), 2)
