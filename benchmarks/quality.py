@@ -1,18 +1,22 @@
 """The built-in model on the dev data."""
 
+import re
 from statistics import fmean
 
 import torch
 
-from benchmarks.common import arguments, record
+from benchmarks.common import arguments, record, text_rows
 from benchmarks.scoring import as_scored, dev_rows, mean_recall, photo_pairs, text_scores
 from factify import Checker
 from factify.inputs.pair import Pair
+from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
 from factify.metrics import score
 from factify.model.modeling import FactifyModel
 from train.data import load_table
 from train.predict import predict
+
+RULING = re.compile(r"\b(rate|rates|rated|rating|ruling|False|True|Pants on Fire)\b")
 
 
 def text(checker, data):
@@ -30,6 +34,19 @@ def text(checker, data):
         "sure_right": fmean(sure),
         "evidence": fmean(finds_evidence(*one) for one in marked),
     }
+
+
+def unruled(checker, data):
+    """The fact-checks without the sentences that state this publisher's ruling, as others would write them."""
+
+    def argument(document):
+        sentences = (document[start:end] for start, end in split_sentences(document))
+        return " ".join(sentence for sentence in sentences if not RULING.search(sentence))
+
+    rows = [row | {"document": argument(row["document"])} for row in text_rows(data, "fact_checks")]
+    labels, answers = [row["label"] for row in rows], [stance_of(one.label) for one in checker.check_many(rows)]
+    worst = fmean(answer == "support" for label, answer in zip(labels, answers, strict=True) if label == "refute")
+    return {"unruled": mean_recall(labels, answers), "unruled_as_supported": worst}
 
 
 def agreement(checker, data):
@@ -69,6 +86,5 @@ def five_classes(checker, data):
 
 if __name__ == "__main__":
     folder, model = arguments(__doc__).data, Checker.from_pretrained("default")
-    record(
-        "quality", photos(model, folder) | five_classes(model, folder) | text(model, folder) | agreement(model, folder)
-    )
+    parts = (photos, five_classes, text, unruled, agreement)
+    record("quality", {name: figure for part in parts for name, figure in part(model, folder).items()})

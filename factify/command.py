@@ -6,6 +6,7 @@ import io
 import logging
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from factify.checker import Checker
@@ -28,7 +29,7 @@ def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     return 0
 
 
-def load_checker(model: str | None) -> Checker:
+def load_checker(model: str | Path | None) -> Checker:
     """Loading a model makes millions of lasting objects. Scanning them, then and at exit, takes over a second."""
     gc.disable()
     try:

@@ -5,7 +5,7 @@ the weights of its attention are the cues that the passage ranker uses.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from random import Random
 
@@ -16,8 +16,7 @@ from factify.inputs.cleaning import STOP_WORDS
 from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
 from factify.model.ranker import cue_features, cue_scale
-from train.data import Example
-from train.denials import learn_denials
+from train.data import Example, distinct
 from train.generated import RULINGS, generate
 
 # A cue must turn up in this many stories, or it is a story's name and not a way of speaking.
@@ -31,13 +30,13 @@ WEAKEST_CUE = 0.05
 WEAKEST_DENIAL, DENIAL_AS_CUE = 0.1, 3
 
 
-def passage_cues(tables: Sequence[Sequence[Example]], seed: int) -> dict[str, float]:
+def passage_cues(tables: Sequence[Sequence[Example]], denials: Mapping[str, float], seed: int) -> dict[str, float]:
     """The words of a ruling, joined by those that mark a denying article."""
-    tables = [list({example.texts: example for example in table}.values()) for table in tables]
+    tables = [distinct(table) for table in tables]
     share = MOST_DOCUMENTS // max(1, sum(map(bool, tables)))
     rows = [row for table in tables for row in Random(seed).sample(table, min(len(table), share))]
     cues = learn_cues(rows + generate(rows, len(rows) // 2, seed, RULINGS))
-    for word, weight in learn_denials(tables, seed).items():
+    for word, weight in denials.items():
         if weight > WEAKEST_DENIAL and word not in STOP_WORDS:
             cues[word] = max(round(DENIAL_AS_CUE * weight, 2), cues.get(word, 0))
     return cues

@@ -130,13 +130,19 @@ def balanced_sample(rows: list[Row], most: int, seed: int) -> list[Row]:
 
 def mixed_sample(rows: list[Row], mix: str, seed: int) -> list[Row]:
     """`mix` gives the rows of each text finding, as support/insufficient/refute. Too few are repeated."""
-    shuffled = random.Random(seed).sample(rows, len(rows))
+    refuted = {row.claim for row in rows if stance_of(row.label) == "refute"}
+    # A refuted claim's other rows come first. Without them, the claim alone would predict the label.
+    shuffled = sorted(random.Random(seed).sample(rows, len(rows)), key=lambda row: row.claim not in refuted)
     counts = zip(STANCES, map(int, mix.split("/")), strict=True)
     return [
         row
         for stance, count in counts
         for row in islice(cycle(one for one in shuffled if stance_of(one.label) == stance), count)
     ]
+
+
+def distinct(examples: Sequence[Example]) -> list[Example]:
+    return list({example.texts: example for example in examples}.values())
 
 
 def prefer_true_labels(examples: Sequence[Example]) -> list[Example]:

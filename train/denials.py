@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
-from factify.model.ranker import CUE_REACH, cue_features, rank_sentences
-from train.data import Example
+from factify.model.ranker import cue_features, rank_sentences
+from factify.model.tone import BASE, article_features, is_a_denial
+from train.data import Example, distinct
 from train.phrases import CONFIRMATIONS, DENIALS, phrase
 
 # A word must turn up in this many stories, or it is a story's name and not a way of speaking.
@@ -21,8 +22,7 @@ MOST_ROWS = 4000
 # Each table counts for this many rows, and so do the constructed rulings, so that no one publisher decides.
 TABLE_WEIGHT = 300
 CONSTRUCTED_PAIRS = 1500
-# An article that supports a claim with one of these words is a denial too, so such rows are left out.
-DENYING = frozenset("not t no never hoax fake faked bogus false untrue debunked fabricated myth denied denies".split())
+WEAKEST = 0.02
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Article:
 
 def learn_denials(tables: Sequence[Sequence[Example]], seed: int) -> dict[str, float]:
     chance = Random(seed)
+    tables = [distinct(table) for table in tables]
     groups = [articles for table in tables if (articles := _articles(table, chance))]
     real = [article for articles in groups for article in articles]
     if len({article.refutes for article in real}) < 2:
@@ -57,14 +58,13 @@ def _ruling(refutes: bool, chance: Random) -> set[str]:
 
 
 def _articles(table: Sequence[Example], chance: Random) -> list[Article]:
-    rows = [row for row in table if stance_of(row.label) != "insufficient" and not DENYING & cue_features(row.claim)]
+    # An article that supports a denial is a denial too.
+    rows = [row for row in table if stance_of(row.label) != "insufficient" and not is_a_denial(row.claim)]
     articles = []
     for row in chance.sample(rows, min(len(rows), MOST_ROWS)):
         spans = split_sentences(row.document)
-        best, (before, after) = next(rank_sentences(row.claim, row.document, spans, {})), CUE_REACH
-        near = spans[max(0, best - before) : best + after]
-        text = row.document[near[0][0] : near[-1][1]]
-        articles.append(Article(cue_features(text), stance_of(row.label) == "refute", row.group or row.claim))
+        features = article_features(row.document, spans, next(rank_sentences(row.claim, row.document, spans, {})))
+        articles.append(Article(features, stance_of(row.label) == "refute", row.group or row.claim))
     return articles
 
 
@@ -83,4 +83,5 @@ def _fit(articles: Sequence[Article], weights: np.ndarray, vocabulary: list[str]
     telling = np.log(against / otherwise).clip(0, 1.5)
     model = LogisticRegression(C=0.1, class_weight="balanced", max_iter=300)
     model.fit(counts.multiply(telling).tocsr(), refutes, sample_weight=weights)
-    return dict(zip(vocabulary, (model.coef_[0] * telling).tolist(), strict=True))
+    learned = zip([BASE, *vocabulary], [*model.intercept_, *model.coef_[0] * telling], strict=True)
+    return {feature: round(float(weight), 2) for feature, weight in learned if abs(weight) >= WEAKEST}

@@ -18,19 +18,21 @@ from factify.model.compare_fusion import CompareFusion
 from factify.model.hardware import best_device
 from factify.model.hub import RESULTS_FILE, model_folder
 from factify.model.modeling import FactifyModel
-from factify.model.processor import FactifyProcessor
+from factify.model.processor import FactifyProcessor, ProcessorSettings
 from train.anchors import anchor_rows
 from train.assemble import assemble
 from train.calibrate import calibrate
 from train.card import write_card
 from train.cues import passage_cues
 from train.data import Example, Table, load_table, log, prefer_true_labels, refuse_shared_folders, true_labels_only
+from train.denials import learn_denials
 from train.frozen import StateCache
 from train.generated import generate
 from train.picture_head import fit_picture_head
 from train.recipe import Recipe
 from train.seen import overlap, write_seen
 from train.trainer import FactifyTrainer, logits_at
+from train.unruled import without_rulings
 
 WORK_FOLDER = "checkpoints"
 
@@ -72,9 +74,10 @@ def fit(
     rows = examples + generate(examples, recipe.generated_rows, recipe.seed)
     compares = isinstance(model.fusion, CompareFusion)
     if compares:
-        processor.settings.cues = processor.settings.cues or passage_cues([one.examples for one in tables], recipe.seed)
-        rows = [_as_text(row, recipe.label_smoothing) for row in rows]
-        rows += anchor_rows(model, processor, examples, recipe.anchor_rows, recipe.seed)
+        anchors = anchor_rows(model, processor, examples, recipe.anchor_rows, recipe.seed)
+        _learn_words(processor.settings, [table.examples for table in tables], recipe.seed)
+        rows += without_rulings(examples, processor.settings.cues, recipe.unruled_rows, recipe.seed)
+        rows = [_as_text(row, recipe.label_smoothing) for row in rows] + anchors
     trainer = FactifyTrainer(model, processor, recipe, rows, held_out, work)
     if compares:
         fit_picture_head(model, processor, examples, recipe.seed)
@@ -98,6 +101,12 @@ def fit(
     _export(model, processor, results, out)
     write_seen(out, examples, recipe.start_from)
     shutil.rmtree(out / WORK_FOLDER)
+
+
+def _learn_words(settings: ProcessorSettings, tables: Sequence[Sequence[Example]], seed: int) -> None:
+    """A model that goes on training keeps its own, which came from more rows than a round of review has."""
+    settings.denials = settings.denials or learn_denials(tables, seed)
+    settings.cues = settings.cues or passage_cues(tables, settings.denials, seed)
 
 
 def _as_text(row: Example, smoothing: float) -> Example:

@@ -9,12 +9,23 @@ from factify.inputs.errors import InputError
 from factify.inputs.pair import Pair
 from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
+from factify.model.tone import is_a_denial
 from train.data import Example
-from train.edits import CONTRADICTIONS, NAME, Edit, details, less_detail, negated
-from train.phrases import CONFIRMATIONS, DENIALS, MENTIONS, OPEN_ENDS, phrase
+from train.edits import CONTRADICTIONS, NAME, Edit, details, less_detail, negated, opposite
+from train.phrases import (
+    AFFIRMING_CLAIMS,
+    CONFIRMATIONS,
+    CORRECTIONS,
+    DENIALS,
+    DENYING_CLAIMS,
+    MENTIONS,
+    OPEN_ENDS,
+    phrase,
+)
 
 _PLAIN = re.compile(r"(?!(?:But|And|So|He|She|It|They|That|This|These|We|I|You|If)\b)[A-Z][^\"“”():?\n]{45,220}\.")
 TRIES_A_ROW = 60
+WHEN_DENIED = {"support": "refute", "insufficient": "insufficient", "refute": "support"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,12 @@ class Material:
     @property
     def supported_claim(self) -> str | None:
         return self.own.row.claim if stance_of(self.own.row.label) == "support" else None
+
+    def assertion(self, stance: str) -> str | None:
+        """The row's own claim, if it has this finding and is short and plain enough to be denied."""
+        claim = self.own.row.claim.rstrip(".")
+        plain = len(claim) < 130 and not re.search(r'[?"“]', claim) and not is_a_denial(claim)
+        return claim if plain and stance_of(self.own.row.label) == stance else None
 
 
 # A claim, its document and its label; or None where the material does not fit.
@@ -188,6 +205,55 @@ def _fact_beside_other_ruling(given: Material) -> Draft:
     return given.claim(given.fact), " ".join(parts), "support"
 
 
+def _claim_denied(stance: str) -> Kind:
+    """Without these rows, any document that denies something seems to refute, even when the claim denies it too."""
+
+    def draft(given: Material) -> Draft:
+        if not (claim := given.assertion(stance)):
+            return None
+        denial = phrase(DENYING_CLAIMS, given.chance).format(claim)
+        if (negation := given.edited(negated, claim)) and given.chance.random() < 0.7:
+            denial = given.chance.choice(["", "No, "]) + negation
+        return denial, given.own.row.document, WHEN_DENIED[stance]
+
+    return draft
+
+
+def _claim_affirmed(given: Material) -> Draft:
+    stance = stance_of(given.own.row.label)
+    claim = given.assertion(stance)
+    return (phrase(AFFIRMING_CLAIMS, given.chance).format(claim), given.own.row.document, stance) if claim else None
+
+
+def _story_ruled(endings: tuple[str, ...], label: str) -> Kind:
+    """One story with either ruling, so that its subject gives nothing away."""
+
+    def draft(given: Material) -> Draft:
+        if not (claim := given.assertion("support")):
+            return None
+        story = given.own.sentences[: given.chance.randint(2, 6)]
+        story.insert(given.chance.randint(1, len(story)), phrase(endings, given.chance))
+        return claim, " ".join([phrase(MENTIONS, given.chance).format(f"{claim}."), *story]), label
+
+    return draft
+
+
+def _corrected(label: str) -> Kind:
+    """A rumour and the fact that corrects it, often with no word of ruling. The claim is one of the two."""
+
+    def draft(given: Material) -> Draft:
+        chance = given.chance
+        if not (changed := given.edited(chance.choice([*CONTRADICTIONS, negated, opposite]), given.fact)):
+            return None
+        rumour, truth = chance.sample([changed, given.fact], 2)
+        ruling = phrase(DENIALS, chance) if chance.random() < 0.5 else ""
+        parts = phrase(MENTIONS, chance).format(rumour), ruling, phrase(CORRECTIONS, chance) + truth
+        return truth if label == "support" else rumour, given.among_others(*filter(None, parts)), label
+
+    return draft
+
+
+DENIED_CLAIMS = tuple(map(_claim_denied, ["support"] * 3 + ["refute"] * 3 + ["insufficient"]))
 KINDS: tuple[Kind, ...] = (
     *(_stated, _stated, _both_parts, _claim_with_part("support"), _denial_agreed, _fact_beside_other_ruling),
     *map(_changed, CONTRADICTIONS),
@@ -195,6 +261,9 @@ KINDS: tuple[Kind, ...] = (
     *(_one_part, _detail_missing, _detail_missing, _claim_with_detail, _claim_with_part("insufficient"), _same_topic),
     *(_reported(CONFIRMATIONS, "support"), _reported(DENIALS, "refute"), _reported(DENIALS, "refute")),
     *(_reported(OPEN_ENDS, "insufficient"), _other_ruling),
+    *DENIED_CLAIMS,
+    *(_claim_affirmed, _story_ruled(DENIALS, "refute"), _story_ruled(CONFIRMATIONS, "support")),
+    *map(_corrected, ("support", "support", "refute", "refute")),
 )
 RULINGS: tuple[Kind, ...] = (_reported(CONFIRMATIONS, "support"), _reported(DENIALS, "refute"))
 

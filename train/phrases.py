@@ -45,6 +45,21 @@ OPEN_ENDS = (
     "We [have not been able to check it yet|are looking into it|could not verify it].",
     "[Officials|Police|The company] did not [reply|respond] to a request for comment.",
 )
+# Claims that are about another claim.
+DENYING_CLAIMS = (
+    "[It is not true|It's false|It is a myth|There is no truth to the story|It is simply wrong] that {}",
+    "[The report|The story|The rumour|The claim|A viral post saying|Report|Rumor] that {} "
+    "[is false|is a hoax|is fake|was made up|is untrue|was fabricated|is nonsense|has been debunked|is bogus]",
+    "[Hoax|Fake|Debunked|False|Not true|Fake news|HOAX]: {}",
+    "'{}' [story|report|claim|rumour] [is a hoax|is fake|turns out to be false|debunked|was invented|isn't true]",
+    "{}? [No|Not true|It never happened|It's a hoax|Sorry, that's fake]",
+)
+AFFIRMING_CLAIMS = (
+    "[It is true that|Yes,|Confirmed:|It's no hoax:|Really:] {}",
+    "[The report|The story|The claim] that {} [is true|is accurate|is correct|is real]",
+    "{}? [Yes|True|It really happened]",
+)
+CORRECTIONS = ("", "", "[In fact|In reality|However|Actually], ", "[Records show|Officials said|We found] that ")
 
 
 def phrase(patterns: tuple[str, ...], chance: Random) -> str:

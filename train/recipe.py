@@ -65,6 +65,7 @@ class Recipe:
     mix: str = _value("", 'rows to take of each train table, as support/insufficient/refute: "400/50/400 90/0/90"')
     val_rows_per_table: int = _value(0, "the same for validation tables")
     generated_rows: int = _value(0, "rows to construct from the documents: changed numbers, reported speech and so on")
+    unruled_rows: int = _value(0, "long articles to repeat for `compare` with their outright rulings taken out")
     anchor_rows: int = _value(0, "short constructed rows on which `compare` must keep its first answers")
     longer_reads: float = _value(0.0, "share of the batches for which `compare` reads more than passage_tokens")
     label_smoothing: float = _value(0.0, "share of each label that `compare` spreads over the three findings")

@@ -29,7 +29,7 @@ class Trace:
 def trace(model: FactifyModel, batch: dict[str, Tensor], verdict: Verdict) -> Trace:
     text, layers = _text(model, batch)
     images, image_attention = _images(model, batch)
-    output = model.fuse(text, images, batch["image_mask"], batch.get("keypoint_agreement"))
+    output = model.fuse(text, images, batch["image_mask"], batch.get("keypoint_agreement"), batch.get("tone"))
     if model.config.fusion == "compare":
         # The words bear on the text finding alone.
         scores, best = output.fused.logits[0], STANCES.index(stance_of(verdict.label))

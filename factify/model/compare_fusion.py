@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, normalize, pad
+from torch.nn.functional import gelu, logsigmoid, normalize, pad
 
 from factify.labels import STANCES
 from factify.model.encoders import Encoded
@@ -23,8 +23,8 @@ class CompareFusion(nn.Module):
         self.stance = nn.Linear(text_width, len(STANCES))
         self.match = nn.Linear(len(PICTURE_FEATURES), 1)
 
-    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor) -> Fused:
-        logits = self.stance(gelu(self.pool(text.states[:, 0, 0]))).float()
+    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor, tone: Tensor) -> Fused:
+        logits = tipped(self.stance(gelu(self.pool(text.states[:, 0, 0]))).float(), tone)
         features = pad(keypoint_agreement[:, None], (0, len(PICTURE_FEATURES) - 1), value=USUAL_SIMILARITY)
         if images is not None:
             undecided = self.needs_encoder(keypoint_agreement)[:, None]
@@ -35,6 +35,14 @@ class CompareFusion(nn.Module):
         """False where keypoints settle the match whatever the similarities are, which saves the image encoder."""
         on_keypoints, on_similarities = self.match.weight[0, 0], self.match.weight[0, 1:]
         return (on_keypoints * keypoint_agreement + self.match.bias).abs() - on_similarities.abs().sum() < SETTLED_ODDS
+
+
+def tipped(logits: Tensor, tone: Tensor) -> Tensor:
+    """Moves probability between support and refute only, since a debunking of something else settles nothing."""
+    support, insufficient, refute = logits.unbind(1)
+    together = torch.logaddexp(support, refute)
+    odds = refute - support + tone
+    return torch.stack([together + logsigmoid(-odds), insufficient, together + logsigmoid(odds)], dim=1)
 
 
 def picture_features(images: Encoded, keypoint_agreement: Tensor) -> Tensor:

@@ -18,6 +18,7 @@ from factify.verdict import Verdict
 
 # On a CPU a larger batch is no faster, and it would keep a single check waiting.
 BATCH_ROWS = {"cpu": 4, "mps": 8, "cuda": 16}
+MAY_LACK_EVIDENCE = 0.1
 
 
 class Engine:
@@ -43,10 +44,14 @@ class Engine:
         sources = [self.processor.readings(pair.claim, pair.document) for pair in pairs]
         readings = dict(enumerate(map(next, sources)))
         verdicts = self._answer(pairs, readings, pictures)
-        in_doubt = [row for row, one in verdicts.items() if max(one.text.values()) < self.model.config.reread_below]
-        longer = {row: more for row in in_doubt for more in sources[row]}
+        longer = {row: more for row, one in verdicts.items() if self._needs_more(one) for more in sources[row]}
         verdicts |= self._answer(pairs, longer, pictures)
         return [(verdicts[row], longer.get(row, first)) for row, first in readings.items()]
+
+    def _needs_more(self, verdict: Verdict) -> bool:
+        """Doubt between support and refute alone is not cured by more text, which only dilutes a denial."""
+        in_doubt = max(verdict.text.values()) < self.model.config.reread_below
+        return in_doubt and verdict.text["insufficient"] > MAY_LACK_EVIDENCE
 
     def _answer(
         self, pairs: Sequence[Pair], readings: dict[int, Reading], pictures: dict[str, Tensor]

@@ -112,19 +112,25 @@ class FactifyModel(PreTrainedModel):
         pixel_values: Tensor,
         image_mask: Tensor,
         keypoint_agreement: Tensor | None = None,
+        tone: Tensor | None = None,
     ) -> FactifyOutput:
         ids, types, mask = (one.flatten(0, 1) for one in (input_ids, token_type_ids, attention_mask))
         text = Encoded(self.text_states(ids, types, mask).float().unflatten(0, input_ids.shape[:2]), attention_mask)
         wanted = image_mask
         if isinstance(self.fusion, CompareFusion) and keypoint_agreement is not None:
             wanted = image_mask & self.fusion.needs_encoder(keypoint_agreement)[:, None]
-        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, keypoint_agreement)
+        return self.fuse(text, self.encode_images(pixel_values, wanted), image_mask, keypoint_agreement, tone)
 
     def fuse(
-        self, text: Encoded, images: Encoded | None, image_mask: Tensor, keypoint_agreement: Tensor | None
+        self,
+        text: Encoded,
+        images: Encoded | None,
+        image_mask: Tensor,
+        keypoint_agreement: Tensor | None,
+        tone: Tensor | None,
     ) -> FactifyOutput:
         if isinstance(self.fusion, CompareFusion):
-            fused = self.fusion(text, images, keypoint_agreement)
+            fused = self.fusion(text, images, keypoint_agreement, tone)
         else:
             fused = self.fusion(text, images)
         both_images = image_mask.all(1)

@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice, tee
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from factify.model.config import FactifyConfig
 from factify.model.hub import local_folder
 from factify.model.keypoints import agreement
 from factify.model.ranker import rank_sentences
+from factify.model.tone import tone_of
 
 SETTINGS_FILE, TOKENIZER_FILE = "processor_config.json", "tokenizer.json"
 SPECIAL, CLAIM, DOCUMENT = 0, 1, 2
@@ -40,6 +41,7 @@ class ProcessorSettings:
     image_mean: Sequence[float] = (0.5, 0.5, 0.5)
     image_std: Sequence[float] = (0.5, 0.5, 0.5)
     cues: dict[str, float] = field(default_factory=dict)
+    denials: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Reading:
     # In `compare`, best first; otherwise in the document's order.
     sentences: list[Span]
     claim_was_cut: bool
+    tone: float
 
 
 class FactifyProcessor:
@@ -97,17 +100,21 @@ class FactifyProcessor:
             yield self._read_start(words, document)
             return
         spans, limit = split_sentences(document), self._most_tokens
-        ranking = rank_sentences(" ".join(word.text for word in words), document, spans, self.settings.cues)
+        cleaned = " ".join(word.text for word in words)
+        ranking = rank_sentences(cleaned, document, spans, self.settings.cues)
+        best = next(ranking)
+        tone = tone_of(cleaned, document, spans, best, self.settings.denials)
+        best_first = (spans[index] for index in chain([best], ranking))
         extra = max(0, min(limit, len(self._encode(words)[0])) - USUAL_CLAIM_TOKENS)
         lengths, words_read = (passage_tokens or self.settings.passage_tokens, self.settings.reread_tokens), -1
-        for tokens, ranked in zip(filter(None, lengths), tee(spans[index] for index in ranking), strict=False):
+        for tokens, ranked in zip(filter(None, lengths), tee(best_first), strict=False):
             chosen = self._choose(document, ranked, min(limit, tokens + extra))
             passage = [word for span in sorted(chosen) for word in chosen[span]]
             if len(passage) > words_read:
-                yield self._tokenise(words, passage, list(chosen))
+                yield self._tokenise(words, passage, list(chosen), tone)
             words_read = len(passage)
 
-    def _tokenise(self, claim: list[Word], document: list[Word], sentences: list[Span]) -> Reading:
+    def _tokenise(self, claim: list[Word], document: list[Word], sentences: list[Span], tone: float = 0.0) -> Reading:
         """Tokenises words that are already chosen."""
         limit = self._most_tokens
         parts = {CLAIM: self._encode(claim), DOCUMENT: self._encode(document)}
@@ -118,7 +125,7 @@ class FactifyProcessor:
         order = (DOCUMENT, CLAIM) if self.config.fusion == "compare" else (CLAIM, DOCUMENT)
         groups = [order] if self.config.joint_text else [(side,) for side in order]
         sequences = tuple(self._join({side: parts[side] for side in group}) for group in groups)
-        return Reading(sequences, claim, document, sentences, was_cut)
+        return Reading(sequences, claim, document, sentences, was_cut, tone)
 
     def text_tensors(self, readings: Sequence[Reading]) -> dict[str, Tensor]:
         longest = max(len(tokens.ids) for reading in readings for tokens in reading.sequences)
@@ -127,7 +134,8 @@ class FactifyProcessor:
             rows = [[getattr(tokens, name) for tokens in reading.sequences] for reading in readings]
             return torch.tensor([[values + [filler] * (longest - len(values)) for values in row] for row in rows])
 
-        return {
+        tones = {"tone": torch.tensor([one.tone for one in readings])} if self.config.fusion == "compare" else {}
+        return tones | {
             "input_ids": padded("ids", self._padding),
             "token_type_ids": padded("types", 0),
             "attention_mask": padded("sides", -1) >= 0,

@@ -91,9 +91,13 @@ def _cue_strengths(document: str, spans: list[Span], best: int, cues: Mapping[st
     before, after = CUE_REACH
     for index in range(max(0, best - before), min(len(spans), best + after)):
         if index != best:
-            features = cue_features(document[slice(*spans[index])])
-            strengths[index] = math.fsum(cues.get(feature, 0.0) for feature in features) / cue_scale(len(features))
+            strengths[index] = cue_strength(document[slice(*spans[index])], cues)
     return strengths
+
+
+def cue_strength(sentence: str, cues: Mapping[str, float]) -> float:
+    features = cue_features(sentence)
+    return math.fsum(cues.get(feature, 0.0) for feature in features) / cue_scale(len(features))
 
 
 def cue_scale(feature_count: int) -> float:

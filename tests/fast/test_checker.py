@@ -49,14 +49,15 @@ def test_a_claim_too_long_to_read_whole_needs_review(checker, monkeypatch):
     assert [checker.check("bridge " * words, DOCUMENT).needs_review for words in (5, 400)] == [False, True]
 
 
-def test_a_doubtful_answer_is_read_again_with_more_of_the_document(checker, monkeypatch):
+def test_a_doubtful_answer_that_may_lack_evidence_is_read_again(checker, monkeypatch):
     document, read = " ".join(f"The bridge fell in the city on day {number}." for number in range(60)), []
-    for doubt in (0.0, 1.1):
+    for doubt, lack in ((0.0, 0.0), (1.1, 0.0), (1.1, 1.0)):
+        monkeypatch.setattr("factify.model.engine.MAY_LACK_EVIDENCE", lack)
         monkeypatch.setattr(checker.engine.model.config, "reread_below", doubt)
         verdict = checker.check("The bridge fell.", document)
         assert checker.explain("The bridge fell.", document).verdict.evidence == verdict.evidence
         read.append(sum(len(passage.text) for passage in verdict.evidence))
-    assert read[1] > 2 * read[0]
+    assert read[1] > 2 * read[0] == 2 * read[2]
 
 
 def test_check_many_is_lazy_ordered_and_names_a_bad_row(checker):

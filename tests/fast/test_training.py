@@ -23,9 +23,10 @@ from train.cli import main
 from train.cues import learn_cues
 from train.data import Example, load_table, prefer_true_labels, refuse_shared_folders
 from train.denials import learn_denials
-from train.generated import generate
+from train.generated import DENIED_CLAIMS, generate
 from train.recipe import load_recipe
 from train.trainer import Collator, FactifyTrainer, loss_of
+from train.unruled import without_rulings
 
 
 @pytest.fixture
@@ -227,7 +228,18 @@ def test_words_of_denial_are_learned_and_a_storys_subject_is_not():
     rows += [Example("", "Fact", f"Plain poppycock {n}.", "Refute", group=f"{n}") for n in range(40)]
     rows += [Example("", "Fact", f"Plain zebras {n}.", "Refute", group="one story") for n in range(40)]
     weights = learn_denials([rows], seed=0)
-    assert weights["poppycock"] > 0.3 > weights["plain"] and "zebras" not in weights
+    assert weights["poppycock"] > 0.3 > weights.get("plain", 0) and "zebras" not in weights
+
+
+def test_only_a_long_article_with_an_outright_ruling_loses_it():
+    argument = [f"Record {n} shows otherwise." for n in range(25)]
+    ruled = Example("", "Fact", " ".join([*argument, "Bunk."]), "Refute")
+    others = [
+        replace(ruled, document=" ".join(argument)),
+        replace(ruled, document="It fell. Bunk."),
+        replace(ruled, claim="Other", label="insufficient"),
+    ]
+    assert without_rulings([ruled, *others], {"bunk": 9}, 4, seed=0) == [replace(ruled, document="\n".join(argument))]
 
 
 def council_rows():
@@ -246,10 +258,26 @@ def council_rows():
 def test_generated_rows_are_seeded_and_their_labels_follow_from_their_texts():
     made = generate(council_rows(), 200, seed=1)
     assert made == generate(council_rows(), 200, seed=1) != generate(council_rows(), 200, seed=2)
-    assert all(sum(row.label == label for row in made) > 45 for label in ("support", "insufficient", "refute"))
+    assert all(sum(row.label == label for row in made) > 35 for label in ("support", "insufficient", "refute"))
     for row in made:
         if row.label != "support" and row.claim.rstrip(".") in row.document:
             assert not row.document.startswith(row.claim.rstrip(".")), "only a report may hold an unsupported claim"
+
+
+@pytest.mark.parametrize(("own", "denied"), [("support", "refute"), ("Refute", "support"), ("insufficient",) * 2])
+def test_denying_a_claim_turns_its_label_round(own, denied):
+    rows = [replace(row, label=own) for row in council_rows()]
+    made = generate(rows, 30, seed=0, kinds=DENIED_CLAIMS)
+    assert {row.label for row in made} == {denied}
+    assert {row.document for row in made} <= {row.document for row in rows}
+    assert not generate([replace(row, claim="Hoax: more buses") for row in rows], 30, seed=0, kinds=DENIED_CLAIMS)
+
+
+def test_a_mix_takes_both_sides_of_a_refuted_claim_first(tmp_path):
+    rows = [{"claim": f"Claim {n}", "document": "Yes.", "Category": "support"} for n in range(30)]
+    rows += [{"claim": f"Claim {n}", "document": "No.", "Category": "refute"} for n in (7, 21)]
+    taken = load_table(str(tiny.write_csv(tmp_path / "rows.csv", rows)), mix="2/0/2").examples
+    assert sorted(row.claim for row in taken) == ["Claim 21", "Claim 21", "Claim 7", "Claim 7"]
 
 
 @pytest.mark.parametrize(
