@@ -26,7 +26,8 @@ class Engine:
         if not model.config.trained:
             raise ModelError("This model's head was never trained; run `factify-train fit` on it first.")
         self.device = best_device()
-        self.model = model.for_inference(self.device, fast_dtype(self.device))
+        self.dtype = fast_dtype(self.device)
+        self.model = model.for_inference(self.device, self.dtype)
         self.processor = processor
         # One pass at a time already uses every core.
         self.turn = threading.Lock()

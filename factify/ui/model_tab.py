@@ -28,7 +28,7 @@ class ModelTab:
         text = path.read_text(encoding="utf-8") if path.exists() else "This model has no card."
         # A card from the Hub is a stranger's text: no HTML, and no picture from another site.
         card = MarkdownIt("js-default").disable("image").render(re.sub(r"(?s)\A---\n.*?\n---\n", "", text))
-        precision = str(checker.engine.model.text_encoder.dtype).removeprefix("torch.")
+        precision = str(checker.engine.dtype).removeprefix("torch.")
         return render(
             "model",
             name=checker.name,
