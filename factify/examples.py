@@ -55,7 +55,7 @@ EXAMPLES = (
     Example(
         "Unsettled, other photo",
         "Insufficient_Text",
-        "BREAKING: a lion has escaped from a circus &amp; is roaming the suburbs!",
+        "BREAKING: a lion has escaped from a circus & is roaming the suburbs!",
         "Cheetahs are the fastest animals on land. They hunt by day and rely on short sprints, after which they must "
         "rest. Most of those left in the wild live in southern and eastern Africa.",
         "lion.jpg",
