@@ -9,7 +9,7 @@ from benchmarks.common import arguments, record, text_rows
 from benchmarks.scoring import as_scored, dev_rows, mean_recall, photo_pairs, text_scores
 from factify import Checker
 from factify.inputs.pair import Pair
-from factify.inputs.sentences import split_sentences
+from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
 from factify.metrics import score
 from factify.model.modeling import FactifyModel
@@ -40,8 +40,7 @@ def unruled(checker, data):
     """The fact-checks without the sentences that state this publisher's ruling, as others would write them."""
 
     def argument(document):
-        sentences = (document[start:end] for start, end in split_sentences(document))
-        return " ".join(sentence for sentence in sentences if not RULING.search(sentence))
+        return " ".join(sentence for sentence in sentence_texts(document) if not RULING.search(sentence))
 
     rows = [row | {"document": argument(row["document"])} for row in text_rows(data, "fact_checks")]
     labels, answers = [row["label"] for row in rows], [stance_of(one.label) for one in checker.check_many(rows)]

@@ -13,7 +13,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 
 from factify.inputs.cleaning import STOP_WORDS
-from factify.inputs.sentences import split_sentences
+from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
 from factify.model.ranker import cue_features, cue_scale
 from train.data import Example, distinct
@@ -45,10 +45,7 @@ def passage_cues(tables: Sequence[Sequence[Example]], denials: Mapping[str, floa
 def learn_cues(examples: Sequence[Example]) -> dict[str, float]:
     judged = [example for example in examples if stance_of(example.label) != "insufficient"]
     documents = [
-        [
-            cue_features(example.document[start:end])
-            for start, end in split_sentences(example.document)[-MOST_SENTENCES:]
-        ]
+        [cue_features(sentence) for sentence in sentence_texts(example.document)[-MOST_SENTENCES:]]
         for example in judged
     ]
     stories = defaultdict(set)

@@ -7,7 +7,7 @@ from random import Random
 
 from factify.inputs.errors import InputError
 from factify.inputs.pair import Pair
-from factify.inputs.sentences import split_sentences
+from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
 from factify.model.tone import is_a_denial
 from train.data import Example
@@ -108,7 +108,7 @@ def _is_readable(claim: str, document: str) -> bool:
 
 
 def _source(row: Example) -> Source:
-    sentences = [row.document[start:end] for start, end in split_sentences(row.document)]
+    sentences = sentence_texts(row.document)
     return Source(sentences, list(dict.fromkeys(filter(_PLAIN.fullmatch, sentences))), row)
 
 

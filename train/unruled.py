@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from random import Random
 
-from factify.inputs.sentences import split_sentences
+from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
 from factify.model.ranker import cue_strength
 from train.data import Example, distinct
@@ -23,7 +23,7 @@ def without_rulings(examples: Sequence[Example], cues: Mapping[str, float], coun
 
 
 def _without_ruling(row: Example, cues: Mapping[str, float]) -> Example | None:
-    sentences = [row.document[start:end] for start, end in split_sentences(row.document)]
+    sentences = sentence_texts(row.document)
     strengths = [cue_strength(sentence, cues) for sentence in sentences]
     kept = [sentence for sentence, strength in zip(sentences, strengths, strict=True) if strength < TELLING]
     if len(kept) < FEWEST_SENTENCES or max(strengths) < OUTRIGHT:

@@ -26,6 +26,10 @@ def split_sentences(text: str) -> list[Span]:
     return spans
 
 
+def sentence_texts(text: str) -> list[str]:
+    return [text[start:end] for start, end in split_sentences(text)]
+
+
 def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:
     mark, (start, end) = boundary[0], boundary.span()
     # A lower-case start marks a line wrapped by a PDF or an e-mail, or an abbreviation.
