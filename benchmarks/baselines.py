@@ -7,8 +7,8 @@ from transformers import AutoModel, pipeline
 
 from benchmarks.common import arguments, checks, median_seconds, paper_pass, record
 from benchmarks.scoring import dev_rows, mean_recall, photo_pairs, text_scores
+from factify.hub.download import local_folder
 from factify.inputs.images import read_image
-from factify.model.hub import local_folder
 from train.recipe import load_recipe
 
 STANCES = {"entailment": "support", "neutral": "insufficient", "contradiction": "refute"}

@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from factify.inputs.tables import read_rows
+from factify.inputs.tables.rows import read_rows
 
 RESULTS = Path(__file__).parent / "results"
 
@@ -69,8 +69,8 @@ def paper_pass():
     """mBERT on two texts of 256 tokens and ViT-B/16 on two pictures, in plain fp32, with no decoding and no fusion."""
     import torch
 
+    from factify.hub.download import local_folder
     from factify.model import encoders
-    from factify.model.hub import local_folder
     from train.recipe import load_recipe
 
     recipe = load_recipe("paper-conv1d")

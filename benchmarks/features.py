@@ -12,8 +12,8 @@ from gradio_client import Client, handle_file
 from benchmarks import inputs
 from benchmarks.common import arguments, checks, median_seconds, record, seconds, server
 from factify import Checker
+from factify.inputs.documents.read import read_source
 from factify.inputs.ocr import read_picture_text
-from factify.inputs.sources import read_source
 from tests.browser.chromium import LAPTOP, chromium, open_tab
 from tests.tiny import flags
 

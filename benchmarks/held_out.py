@@ -8,8 +8,8 @@ from pathlib import Path
 from benchmarks.common import arguments, record, text_rows
 from benchmarks.scoring import mean_recall
 from factify import Checker
+from factify.engine import Engine
 from factify.labels import stance_of
-from factify.model.engine import Engine
 from train.assemble import assemble
 from train.fit import fit_tables
 from train.recipe import load_recipe

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import arguments, record
-from factify.model.hub import RESULTS_FILE
-from train.data import load_table
+from factify.hub.download import RESULTS_FILE
+from train.data.tables import load_table
 from train.fit import fit
 from train.recipe import load_recipe
 

@@ -9,12 +9,12 @@ from benchmarks.common import arguments, record, text_rows
 from benchmarks.scoring import as_scored, dev_rows, mean_recall, photo_pairs, text_scores
 from factify import Checker
 from factify.inputs.pair import Pair
-from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
 from factify.metrics import score
 from factify.model.modeling import FactifyModel
-from train.data import load_table
-from train.predict import predict
+from factify.passages.sentences import sentence_texts
+from train.data.tables import load_table
+from train.scoring.predict import predict
 
 RULING = re.compile(r"\b(rate|rates|rated|rating|ruling|False|True|Pants on Fire)\b")
 

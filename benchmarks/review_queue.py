@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.common import arguments, record
 from benchmarks.quality import five_classes
 from factify import Checker
-from factify.inputs.locate import ImageLocator
-from factify.inputs.tables import read_rows
+from factify.inputs.tables.locate import ImageLocator
+from factify.inputs.tables.rows import read_rows
 from factify.review import models
 from factify.review.importing import import_rows
 from factify.review.queue import Queue

@@ -9,12 +9,12 @@ import torch
 
 from benchmarks.common import arguments, checks, peak_gigabytes, record, seconds
 from train.assemble import assemble
-from train.data import load_table
+from train.data.tables import load_table
 from train.fit import fit
 from train.recipe import load_recipe
 from train.trainer import allowed_labels, loss_of
 
-LOAD = "import sys; from train.data import *; to_dataset(load_table(sys.argv[1]).examples)"
+LOAD = "import sys; from train.data.tables import *; to_dataset(load_table(sys.argv[1]).examples)"
 
 
 def paper_rows_a_second(examples):

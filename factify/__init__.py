@@ -1,7 +1,7 @@
 """Check a claim against a source that you trust."""
 
 from factify.checker import Checker
-from factify.inputs.errors import InputError, ModelError
+from factify.errors import InputError, ModelError
 from factify.verdict import Passage, Verdict
 
 __version__ = "0.1.0"

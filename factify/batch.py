@@ -12,13 +12,13 @@ from typing import Any
 from tqdm import tqdm
 
 from factify.checker import Checker
-from factify.command import load_checker
-from factify.inputs.errors import InputError
-from factify.inputs.locate import SIDES, ImageLocator
+from factify.cli.parsing import load_checker
+from factify.errors import InputError
 from factify.inputs.pair import Pair
-from factify.inputs.spreadsheet import refuse_overwriting, write_row, write_table
-from factify.inputs.tables import Row, read_rows
-from factify.inputs.upload import own_table
+from factify.inputs.tables.locate import SIDES, ImageLocator
+from factify.inputs.tables.rows import Row, read_rows
+from factify.inputs.tables.spreadsheet import refuse_overwriting, write_row, write_table
+from factify.inputs.tables.upload import own_table
 from factify.labels import LABELS
 from factify.metrics import score
 from factify.parallel import in_parallel

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from factify import settings
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 from factify.inputs.images import ImageSource
 from factify.inputs.pair import Pair
 from factify.verdict import Verdict
 
 if TYPE_CHECKING:
+    from factify.engine import Engine
     from factify.explain.explanation import Explanation
-    from factify.model.engine import Engine
 
 # Rows taken at once, to be grouped by length.
 WINDOW = 16
@@ -32,8 +32,8 @@ class Checker:
     @classmethod
     def from_pretrained(cls, model: str | Path | None = None) -> Checker:
         """Loads a folder or a Hub id; with neither, FACTIFY_MODEL or the default model."""
-        from factify.model.engine import Engine
-        from factify.model.hub import model_folder
+        from factify.engine import Engine
+        from factify.hub.download import model_folder
 
         model = model or settings.model() or "default"
         folder = model_folder(model)
@@ -69,6 +69,15 @@ class Checker:
             if isinstance(result, InputError):
                 raise InputError(f"row {number}: {result}")
             yield result
+
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        """Verdicts on pairs that are already decoded."""
+        return self.engine.judge(pairs)
+
+    @property
+    def hardware(self) -> tuple[str, str]:
+        """The device and the precision that the model computes in."""
+        return self.engine.device.type, str(self.engine.dtype).removeprefix("torch.")
 
     def judge_all(self, pairs: Iterable[Pair | InputError]) -> Iterator[Verdict | InputError]:
         """As `check_many`, for decoded pairs; an error keeps its place and the rest go on."""

@@ -2,7 +2,7 @@
 
 import re
 
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 
 LABELS = ("Support_Multimodal", "Support_Text", "Insufficient_Multimodal", "Insufficient_Text", "Refute")
 STANCES = ("support", "insufficient", "refute")

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 
 
 def model() -> str | None:

@@ -7,11 +7,11 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 
 from factify import settings
+from factify.backup.review import Backup, backed_up_store
 from factify.checker import Checker
+from factify.errors import FactifyError, InputError
 from factify.examples import EXAMPLES
-from factify.inputs.errors import FactifyError, InputError
 from factify.review import models
-from factify.review.backup import Backup, backed_up_store
 from factify.review.importing import import_one, relabel
 from factify.review.queue import Queue
 from factify.review.retrain import Retraining, split

@@ -1,6 +1,6 @@
 """The answer to one check."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from factify.labels import pictures_match, stance_of
@@ -21,6 +21,18 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Disputed:
+    """A run of the claim's words that the document contradicts ("refute") or does not state ("insufficient")."""
+
+    start: int
+    end: int
+    text: str
+    finding: str
+    # The document's words that contradict these, where they could be told.
+    source: Passage | None = None
+
+
+@dataclass(frozen=True)
 class Verdict:
     label: str
     probabilities: dict[str, float]
@@ -30,6 +42,9 @@ class Verdict:
     needs_review: bool
     # The paper's models have one label for every refuted claim, which says nothing of its pictures.
     pictures_judged: bool = True
+    disputed: list[Disputed] = field(default_factory=list)
+    # False where no sentence bears on the claim, and `evidence` is only the nearest that was found.
+    evidence_bears: bool = True
 
     @property
     def confidence(self) -> float:

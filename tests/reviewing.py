@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from factify.inputs.locate import ImageLocator
-from factify.inputs.tables import Row
+from factify.inputs.tables.locate import ImageLocator
+from factify.inputs.tables.rows import Row
 from factify.labels import LABELS
 from factify.review.importing import import_rows
 

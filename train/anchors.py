@@ -6,11 +6,11 @@ from dataclasses import replace
 import torch
 from tqdm import tqdm
 
+from factify.hardware import best_device, fast_dtype
 from factify.labels import STANCES
-from factify.model.hardware import best_device, fast_dtype
 from factify.model.modeling import FactifyModel
-from factify.model.processor import FactifyProcessor
-from train.data import Example
+from factify.processor import FactifyProcessor
+from train.data.tables import Example
 from train.generated import UNLABELLED, generate
 
 BATCH_ROWS = 32

@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
-from factify.inputs.errors import InputError, ModelError
+from factify.errors import InputError, ModelError
+from factify.hub.download import local_folder, model_folder, pinned_revision
 from factify.model import adapters, encoders
 from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FactifyConfig
-from factify.model.hub import local_folder, model_folder, pinned_revision
 from factify.model.modeling import FactifyModel
-from factify.model.processor import FactifyProcessor, ProcessorSettings
+from factify.processor import FactifyProcessor, ProcessorSettings
 from train.recipe import Recipe
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")

@@ -6,8 +6,8 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
+from factify.hub.download import CARD_FILE
 from factify.model.config import FactifyConfig
-from factify.model.hub import CARD_FILE
 from factify.verdict import CAVEAT
 
 

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from factify import command
+from factify.cli import parsing
 from train.recipe import CHOICES, Recipe, load_recipe, recipe_names
 
 TABLE_HELP = "CSV, TSV, xlsx, JSON Lines, Parquet, or a Hub dataset as user/name[:split]"
@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="factify-train", description="Train, score and publish Factify models.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    fit = command.add(commands, "fit", _fit, "Train a model. Run it again after a stop, and it resumes.")
+    fit = parsing.add(commands, "fit", _fit, "Train a model. Run it again after a stop, and it resumes.")
     fit.add_argument("--recipe", default="default", help=f"a TOML file, or one of {', '.join(recipe_names())}")
     for name in ("--train", "--val"):
         fit.add_argument(name, nargs="+", action="extend", required=name == "--train", metavar="TABLE", help=TABLE_HELP)
@@ -26,24 +26,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     _add_public(fit)
     _add_overrides(fit)
 
-    evaluate = command.add(
+    evaluate = parsing.add(
         commands, "evaluate", _evaluate, "Score a model on a labelled table, or write a shared-task answer.zip."
     )
     evaluate.add_argument("table", metavar="TABLE", help=TABLE_HELP)
-    command.add_model_option(evaluate)
+    parsing.add_model_option(evaluate)
     evaluate.add_argument("--out", type=Path, metavar="DIR", help="where to write scores.json and the two plots")
     evaluate.add_argument("--answer", type=Path, metavar="ZIP", help="write the answers as a shared-task submission")
 
-    pseudo = command.add(
+    pseudo = parsing.add(
         commands, "pseudo-label", _pseudo_label, "Label a table with a model, for review or for further training."
     )
     pseudo.add_argument("table", metavar="TABLE", help=TABLE_HELP)
     pseudo.add_argument("-o", "--out", type=Path, required=True, metavar="OUT.csv")
     pseudo.add_argument("--threshold", type=float, default=0.0, help="label only rows this sure (default: all rows)")
-    command.add_model_option(pseudo)
+    parsing.add_model_option(pseudo)
 
-    baseline = command.add(commands, "baseline", _baseline, "Score a random forest on similarity features.")
-    compare = command.add(
+    baseline = parsing.add(commands, "baseline", _baseline, "Score a random forest on similarity features.")
+    compare = parsing.add(
         commands, "compare", _compare, "Run the paper's comparison and write its table. It resumes too."
     )
     for subparser in (baseline, compare):
@@ -53,11 +53,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     compare.add_argument("--unlabelled", metavar="TABLE", help="rows to pseudo-label (default: those of --val)")
     _add_overrides(compare)
 
-    push = command.add(commands, "push", _push, "Publish a model's folder to the Hub.")
+    push = parsing.add(commands, "push", _push, "Publish a model's folder to the Hub.")
     push.add_argument("folder", type=Path, metavar="DIR")
     push.add_argument("repository", metavar="USER/NAME")
     _add_public(push)
-    return command.run(parser, argv)
+    return parsing.run(parser, argv)
 
 
 def _add_public(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +82,7 @@ def _fit(arguments: argparse.Namespace) -> None:
     recipe = load_recipe(arguments.recipe, **_overrides(arguments))
     leader = os.environ.get("RANK", "0") == "0"
     if arguments.push and leader:
-        from factify.publishing import prepare_repository
+        from factify.hub.publish import prepare_repository
 
         prepare_repository(arguments.push, "model", arguments.public)
     from train.fit import fit_tables
@@ -95,7 +95,7 @@ def _fit(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from train.evaluate import evaluate
+    from train.scoring.evaluate import evaluate
 
     print(evaluate(arguments.model, arguments.table, arguments.out, arguments.answer))
 
@@ -107,13 +107,13 @@ def _pseudo_label(arguments: argparse.Namespace) -> None:
 
 
 def _baseline(arguments: argparse.Namespace) -> None:
-    from train.baseline import report_baseline
+    from train.scoring.baseline import report_baseline
 
     print(report_baseline(arguments.train, arguments.val, arguments.out))
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from train.compare import compare
+    from train.scoring.paper_comparison import compare
 
     print(compare(arguments.train, arguments.val, arguments.unlabelled, arguments.out, _overrides(arguments)))
 

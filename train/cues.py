@@ -13,10 +13,10 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag
 
 from factify.inputs.cleaning import STOP_WORDS
-from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
-from factify.model.ranker import cue_features, cue_scale
-from train.data import Example, distinct
+from factify.passages.ranker import cue_features, cue_scale
+from factify.passages.sentences import sentence_texts
+from train.data.tables import Example, distinct
 from train.generated import RULINGS, generate
 
 # A cue must turn up in this many stories, or it is a story's name and not a way of speaking.

@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from factify.inputs.sentences import split_sentences
 from factify.labels import stance_of
-from factify.model.ranker import cue_features, rank_sentences
 from factify.model.tone import BASE, article_features, is_a_denial
-from train.data import Example, distinct
+from factify.passages.ranker import cue_features, rank_sentences
+from factify.passages.sentences import split_sentences
+from train.data.tables import Example, distinct
 from train.phrases import CONFIRMATIONS, DENIALS, phrase
 
 # A word must turn up in this many stories, or it is a story's name and not a way of speaking.

@@ -11,26 +11,34 @@ from typing import Any
 from accelerate import PartialState
 from transformers import set_seed
 
-from factify.inputs.errors import InputError
+from factify.errors import InputError
+from factify.hardware import best_device
+from factify.hub.download import RESULTS_FILE, model_folder
 from factify.labels import STANCES, stance_of
 from factify.metrics import score
 from factify.model.compare_fusion import CompareFusion
-from factify.model.hardware import best_device
-from factify.model.hub import RESULTS_FILE, model_folder
 from factify.model.modeling import FactifyModel
-from factify.model.processor import FactifyProcessor, ProcessorSettings
+from factify.processor import FactifyProcessor, ProcessorSettings
 from train.anchors import anchor_rows
 from train.assemble import assemble
-from train.calibrate import calibrate
 from train.card import write_card
 from train.cues import passage_cues
-from train.data import Example, Table, load_table, log, prefer_true_labels, refuse_shared_folders, true_labels_only
+from train.data.tables import (
+    Example,
+    Table,
+    load_table,
+    log,
+    prefer_true_labels,
+    refuse_shared_folders,
+    true_labels_only,
+)
 from train.denials import learn_denials
 from train.frozen import StateCache
 from train.generated import generate
 from train.picture_head import fit_picture_head
 from train.recipe import Recipe
-from train.seen import overlap, write_seen
+from train.scoring.calibrate import calibrate
+from train.scoring.overlap import overlap, write_seen
 from train.trainer import FactifyTrainer, logits_at
 from train.unruled import without_rulings
 

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import pad
 
-from factify.inputs.spreadsheet import replacing
+from factify.files import replacing
 from factify.model.modeling import FactifyModel
 
 # Past either bound, further outputs are computed each time.

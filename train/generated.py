@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 from factify.inputs.pair import Pair
-from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
 from factify.model.tone import is_a_denial
-from train.data import Example
+from factify.passages.sentences import sentence_texts
+from train.data.tables import Example
 from train.edits import CONTRADICTIONS, NAME, Edit, details, less_detail, negated, opposite
 from train.phrases import (
     AFFIRMING_CLAIMS,

@@ -10,8 +10,8 @@ from tqdm import tqdm
 from factify.labels import pictures_match
 from factify.model.compare_fusion import CompareFusion, picture_features
 from factify.model.modeling import FactifyModel
-from factify.model.processor import FactifyProcessor
-from train.data import Example
+from factify.processor import FactifyProcessor
+from train.data.tables import Example
 
 # Three weights need no more rows than this.
 MOST_ROWS = 600

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from factify import Checker, InputError, Verdict
-from factify.inputs.spreadsheet import EXPORT_COLUMNS, refuse_overwriting, write_table
-from train.data import Example, load_table, log
-from train.predict import predict
+from factify.inputs.tables.spreadsheet import EXPORT_COLUMNS, refuse_overwriting, write_table
+from train.data.tables import Example, load_table, log
+from train.scoring.predict import predict
 
 
 def pseudo_label(

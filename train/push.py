@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from factify.inputs.errors import ModelError
-from factify.model.hub import MODEL_FILES
+from factify.errors import ModelError
+from factify.hub.download import MODEL_FILES
+from factify.hub.publish import prepare_repository, upload
 from factify.model.modeling import read_config
-from factify.publishing import prepare_repository, upload
 
 
 def push(folder: Path, repository: str, public: bool = False) -> str:

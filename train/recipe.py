@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 
 RECIPES = Path(__file__).parent / "recipes"
 CHOICES = {

@@ -13,13 +13,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import EvalPrediction, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from factify.inputs.spreadsheet import replacing
+from factify.files import replacing
+from factify.hardware import best_device, fast_dtype
 from factify.labels import LABELS, labels_meant, pictures_match
 from factify.metrics import score
-from factify.model.hardware import best_device, fast_dtype
 from factify.model.modeling import NEVER, FactifyModel, log_probabilities
-from factify.model.processor import FactifyProcessor
-from train.data import Example, to_dataset
+from factify.processor import FactifyProcessor
+from train.data.tables import Example, to_dataset
 from train.recipe import Recipe
 
 CHECKPOINT_SECONDS = 180

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from random import Random
 
-from factify.inputs.sentences import sentence_texts
 from factify.labels import stance_of
-from factify.model.ranker import cue_strength
-from train.data import Example, distinct
+from factify.passages.ranker import cue_strength
+from factify.passages.sentences import sentence_texts
+from train.data.tables import Example, distinct
 
 # Cue strengths: of a sentence that is nothing but a ruling, and of one that gives the ruling away.
 OUTRIGHT, TELLING = 5.0, 2.5

@@ -6,15 +6,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
+from factify.engine import Engine
+from factify.errors import InputError
 from factify.explain.explanation import INPUTS, Explanation, Grid, MatchedRegion, PictureHeat, WordHeat
 from factify.explain.trace import Trace, trace
-from factify.inputs.errors import InputError
 from factify.inputs.pair import Pair
 from factify.labels import STANCES, pictures_match, stance_of
 from factify.model.attention_fusion import end_to_end
-from factify.model.engine import Engine
-from factify.model.keypoints import agreement, outline
-from factify.model.processor import CLAIM, DOCUMENT, Reading
+from factify.pictures.keypoints import agreement, outline
+from factify.processor import CLAIM, DOCUMENT, Reading
 from factify.verdict import Verdict
 
 

@@ -1,6 +1,6 @@
 """What `Checker.explain` returns."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from factify.verdict import Verdict
@@ -56,6 +56,8 @@ class Explanation:
     fusion_map: Grid | None
     layers: int
     heads: int
+    # What differs in a matching photo, as (left, top, right, bottom) in the claim picture's pixels.
+    changes: list[tuple[int, int, int, int]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"verdict": self.verdict.to_dict()}

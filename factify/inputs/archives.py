@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
+from factify.errors import InputError
 from factify.inputs import limits
-from factify.inputs.errors import InputError
 
 
 @contextmanager

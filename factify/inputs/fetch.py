@@ -8,10 +8,10 @@ from pathlib import Path
 import httpx
 
 from factify import settings
+from factify.errors import InputError
+from factify.files import replacing
 from factify.inputs import limits
-from factify.inputs.errors import InputError
 from factify.inputs.images import read_image
-from factify.inputs.spreadsheet import replacing
 
 ATTEMPTS = 3
 WAIT_SECONDS = 10

@@ -9,8 +9,8 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps
 
+from factify.errors import InputError
 from factify.inputs import limits
-from factify.inputs.errors import InputError
 
 ImageSource = str | os.PathLike[str] | bytes | Image.Image
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 from factify.inputs.images import ImageSource, read_image
 
 _TURN = threading.Lock()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+from factify.errors import InputError
 from factify.inputs import limits
 from factify.inputs.cleaning import clean_words
-from factify.inputs.errors import InputError
 from factify.inputs.images import ImageSource, read_image
 
 

@@ -10,15 +10,15 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 from transformers import PreTrainedModel
 
-from factify.inputs.errors import ModelError
-from factify.model import adapters, encoders, reader
+from factify.errors import ModelError
+from factify.hardware import use_onednn
+from factify.hub.download import local_folder
+from factify.model import adapters, encoders, fast_deberta
 from factify.model.attention_fusion import AttentionFusion
 from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FORMAT_VERSION, FactifyConfig
 from factify.model.conv1d_fusion import Conv1dFusion
 from factify.model.encoders import Encoded
-from factify.model.hardware import use_onednn
-from factify.model.hub import local_folder
 from factify.model.pooling import Fused
 
 WEIGHTS_FILE = "model.safetensors"
@@ -47,14 +47,14 @@ class FactifyModel(PreTrainedModel):
         def weights(name: str, revision: str | None) -> Path | None:
             return local_folder(name, revision) if pretrained_encoders else None
 
-        self.uses_reader = config.fusion == "compare" and reader.suits(config.text_architecture)
+        self.uses_reader = config.fusion == "compare" and fast_deberta.suits(config.text_architecture)
         self.text_encoder = encoders.build(
             config.text_architecture,
             weights(config.text_encoder, config.text_revision),
             "auto" if self.uses_reader else torch.float32,
         )
         if self.uses_reader:
-            reader.cast(self.text_encoder, torch.float32)
+            fast_deberta.cast(self.text_encoder, torch.float32)
         self.image_encoder = encoders.build(
             config.image_architecture, weights(config.image_encoder, config.image_revision)
         )
@@ -63,7 +63,7 @@ class FactifyModel(PreTrainedModel):
         )
         self.adapters = nn.ModuleDict()
         self.add_adapters()
-        self._positions: reader.Positions | None = None
+        self._positions: fast_deberta.Positions | None = None
         self.post_init()
 
     def init_weights(self) -> None:
@@ -89,9 +89,9 @@ class FactifyModel(PreTrainedModel):
             encoder.config._attn_implementation = "eager"
         nn.Module.to(self.image_encoder, dtype)
         if self.uses_reader:
-            reader.cast(self.text_encoder, dtype)
+            fast_deberta.cast(self.text_encoder, dtype)
             use_onednn(self.text_encoder)
-            self._positions = reader.project_positions(self.text_encoder)
+            self._positions = fast_deberta.project_positions(self.text_encoder)
         else:
             nn.Module.to(self.text_encoder, dtype)
         return self
@@ -139,7 +139,7 @@ class FactifyModel(PreTrainedModel):
 
     def text_states(self, ids: Tensor, types: Tensor, mask: Tensor, attentions: list[Tensor] | None = None) -> Tensor:
         if self.uses_reader:
-            return reader.read(self.text_encoder, ids, mask, self._positions, attentions)
+            return fast_deberta.read(self.text_encoder, ids, mask, self._positions, attentions)
         # Longformer's attention is a sliding window, not a map of every token to every other.
         if attentions is None or self.text_encoder.config.model_type == "longformer":
             return encoders.run_text(self.text_encoder, ids, mask, types).last_hidden_state

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from factify.inputs.sentences import Span
-from factify.model.ranker import CUE_REACH, cue_features, terms
+from factify.passages.ranker import CUE_REACH, cue_features, terms
+from factify.passages.sentences import Span
 
 # The key of the weight that every article has, whatever its words.
 BASE = ""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from factify import settings
-from factify.inputs.errors import FactifyError
+from factify.errors import FactifyError
 
 _PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip", "tailscale-user-login")
 

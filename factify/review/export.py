@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from factify.inputs.locate import SIDES
-from factify.inputs.spreadsheet import EXPORT_COLUMNS, write_table
+from factify.inputs.tables.locate import SIDES
+from factify.inputs.tables.spreadsheet import EXPORT_COLUMNS, write_table
 from factify.review.importing import image_paths
 from factify.review.store import Item, Store
 
@@ -56,7 +56,7 @@ def push_dataset(store: Store, repository: str) -> str:
     """Publishes every item, pictures included, as a private Hub dataset."""
     import datasets
 
-    from factify.publishing import prepare_repository, upload
+    from factify.hub.publish import prepare_repository, upload
 
     name = prepare_repository(repository, "dataset")
     features = datasets.Features(

@@ -9,11 +9,11 @@ from typing import Any
 from PIL import Image
 
 from factify.checker import WINDOW, Checker
-from factify.inputs.errors import InputError
+from factify.errors import InputError
 from factify.inputs.images import image_bytes, image_suffix, read_image, to_jpeg
-from factify.inputs.locate import SIDES, ImageLocator
 from factify.inputs.pair import Pair
-from factify.inputs.tables import Row
+from factify.inputs.tables.locate import SIDES, ImageLocator
+from factify.inputs.tables.rows import Row
 from factify.labels import LABELS, labels_meant
 from factify.parallel import in_parallel
 from factify.review.records import GAP, Record, digest
@@ -176,7 +176,7 @@ def _given_confidence(row: Row) -> float | None:
 
 
 def _judge(store: Store, contents: list[dict[str, Any]], checker: Callable[[], Checker]) -> list[Verdict]:
-    return checker().engine.judge([pair_of(store, content) for content in contents]) if contents else []
+    return checker().judge([pair_of(store, content) for content in contents]) if contents else []
 
 
 def _records(item_id: str, row: Row, content: dict[str, Any], verdict: Verdict | None, model: str) -> Iterator[Record]:

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 
+from factify.errors import InputError
 from factify.inputs import limits
-from factify.inputs.errors import InputError
 from factify.inputs.pair import encodable
 from factify.labels import LABELS
 from factify.review.records import Record, undo_uid

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from factify.inputs.errors import FactifyError, InputError
+from factify.errors import FactifyError, InputError
 from factify.review import models
 from factify.review.export import export_table
 from factify.review.records import digest
@@ -60,7 +60,7 @@ class Retraining:
         self._turn = threading.Lock()
 
     def run(self) -> dict[str, Any]:
-        from factify.model.hub import MODEL_FILES
+        from factify.hub.download import MODEL_FILES
 
         train, held_out = split(self.store)
         out = models.folder_of(self.store, self.name)

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from factify.inputs.errors import FactifyError
-from factify.inputs.spreadsheet import replacing
+from factify.errors import FactifyError
+from factify.files import replacing
 from factify.review.records import FORMAT_VERSION, Record, Standing, digest, in_force, standing
 
 DATABASE = "review.sqlite3"

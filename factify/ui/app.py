@@ -8,18 +8,18 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from factify import settings
+from factify.errors import FactifyError
 from factify.inputs import limits
-from factify.inputs.errors import FactifyError
 from factify.review.access import has_passwords, is_loopback, password_is_right
 from factify.studio import Studio
 from factify.ui.batch_tab import BatchTab
 from factify.ui.check_tab import CheckTab
 from factify.ui.downloads import Downloads
 from factify.ui.guard import Guard, GuardedBlocks
+from factify.ui.handlers import UNLISTED
 from factify.ui.model_tab import ModelTab
 from factify.ui.review_tab import ReviewTab
 from factify.ui.views import STATIC, notice, render, static
-from factify.ui.wiring import UNLISTED
 
 LOADING = "The model is loading. The first start downloads about 660 MB, with progress in the terminal."
 # Gradio keeps each session's last inputs in memory.

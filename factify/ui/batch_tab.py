@@ -10,18 +10,18 @@ from typing import Any
 import gradio as gr
 
 from factify.batch import COLUMNS, Result, judge_rows, pair_of, summary
+from factify.errors import FactifyError, InputError
 from factify.inputs import limits
-from factify.inputs.errors import FactifyError, InputError
-from factify.inputs.locate import ImageLocator
-from factify.inputs.spreadsheet import write_table
-from factify.inputs.tables import SUFFIXES
-from factify.inputs.upload import open_upload
+from factify.inputs.tables.locate import ImageLocator
+from factify.inputs.tables.rows import SUFFIXES
+from factify.inputs.tables.spreadsheet import write_table
+from factify.inputs.tables.upload import open_upload
 from factify.review.importing import import_rows
 from factify.studio import Studio
 from factify.ui.check_tab import CheckTab
 from factify.ui.downloads import Downloads, download_on_click
+from factify.ui.handlers import IN_BULK, UNLISTED, plain_errors, reviewer_of
 from factify.ui.views import notice, render
-from factify.ui.wiring import IN_BULK, UNLISTED, plain_errors, reviewer_of
 from factify.verdict import Verdict
 
 HEADERS = ["Row", "Id", "Claim", "Category", "Probability", "Unsure", "Error"]

@@ -11,21 +11,21 @@ import gradio as gr
 from PIL import Image
 
 from factify.checker import Checker
+from factify.errors import FactifyError, InputError
 from factify.examples import EXAMPLES, Example
 from factify.explain.explanation import Explanation
 from factify.inputs import limits
-from factify.inputs.errors import FactifyError, InputError
+from factify.inputs.documents.read import READERS, read_source
 from factify.inputs.images import image_bytes
 from factify.inputs.ocr import claim_or_its_picture_text, read_picture_text
 from factify.inputs.pair import Pair
-from factify.inputs.sources import READERS, read_source
 from factify.review.importing import import_one
 from factify.studio import Studio
 from factify.ui.downloads import Downloads, download_on_click
 from factify.ui.explanation_view import explanation_view
+from factify.ui.handlers import AS_SENT, ON_THE_MODEL, UNLISTED, plain_errors, reviewer_of, sent_picture
 from factify.ui.report import html_report, json_report
 from factify.ui.views import notice, render, verdict_view
-from factify.ui.wiring import AS_SENT, ON_THE_MODEL, UNLISTED, plain_errors, reviewer_of, sent_picture
 from factify.verdict import Verdict
 
 Sent = dict[str, Any] | None
@@ -177,7 +177,7 @@ class CheckTab:
         # Bad input is refused at once, even while the model loads.
         pair = Pair.read(claim, document, *images)
         checker = self.studio.checker()
-        return Checked(pair.claim, pair.document, images, checker.engine.judge([pair])[0], checker.name)
+        return Checked(pair.claim, pair.document, images, checker.judge([pair])[0], checker.name)
 
 
 def _present(checked: Checked | None) -> Checked:

@@ -7,11 +7,11 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from factify import __version__
-from factify.inputs.errors import FactifyError
-from factify.model.hub import CARD_FILE
+from factify.errors import FactifyError
+from factify.hub.download import CARD_FILE
 from factify.studio import Studio
+from factify.ui.handlers import UNLISTED
 from factify.ui.views import notice, render
-from factify.ui.wiring import UNLISTED
 
 
 class ModelTab:
@@ -28,11 +28,11 @@ class ModelTab:
         text = path.read_text(encoding="utf-8") if path.exists() else "This model has no card."
         # A card from the Hub is a stranger's text: no HTML, and no picture from another site.
         card = MarkdownIt("js-default").disable("image").render(re.sub(r"(?s)\A---\n.*?\n---\n", "", text))
-        precision = str(checker.engine.dtype).removeprefix("torch.")
+        device, precision = checker.hardware
         return render(
             "model",
             name=checker.name,
-            device=checker.engine.device.type,
+            device=device,
             precision=precision,
             version=__version__,
             card=Markup(card),

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from factify.inputs.errors import InputError
-from factify.inputs.locate import SIDES
-from factify.inputs.sentences import Span, split_sentences
-from factify.model.ranker import rank_sentences
+from factify.errors import InputError
+from factify.inputs.tables.locate import SIDES
+from factify.passages.ranker import rank_sentences
+from factify.passages.sentences import Span, split_sentences
 from factify.review import models
 from factify.review.export import export_zip, push_dataset
 from factify.review.importing import pair_of, preview

@@ -8,18 +8,18 @@ from pathlib import Path
 import gradio as gr
 
 from factify import settings
+from factify.errors import FactifyError, InputError
 from factify.inputs import limits
-from factify.inputs.errors import FactifyError, InputError
-from factify.inputs.upload import open_upload
+from factify.inputs.tables.upload import open_upload
 from factify.review.access import AccessError
 from factify.review.importing import import_rows
 from factify.review.queue import ORDERS
 from factify.studio import Studio
 from factify.ui.batch_tab import table_upload
 from factify.ui.downloads import Downloads
+from factify.ui.handlers import IN_BULK, UNLISTED, reviewer_of
 from factify.ui.review_screen import Screen, Sent
 from factify.ui.views import notice, render
-from factify.ui.wiring import IN_BULK, UNLISTED, reviewer_of
 
 SHOW_NEXT = "() => { factify.review.enter(); }"
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import jinja2
 
-from factify.inputs.sentences import Span
 from factify.labels import LABELS, stance_of
+from factify.passages.sentences import Span
 from factify.verdict import CAVEAT, Verdict
 
 STATIC = Path(__file__).parent / "static"

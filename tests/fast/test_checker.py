@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from factify import Checker, InputError
 from factify.cli import main
-from factify.inputs.sentences import split_sentences
+from factify.passages.sentences import split_sentences
 from tests.tiny import encoded, photo
 
 CLAIM, DOCUMENT = "RT @a: The bridge पुल isn't closed 😀 today", "The river rose. The bridge was not closed. यह सच है।"
@@ -52,7 +52,7 @@ def test_a_claim_too_long_to_read_whole_needs_review(checker, monkeypatch):
 def test_a_doubtful_answer_that_may_lack_evidence_is_read_again(checker, monkeypatch):
     document, read = " ".join(f"The bridge fell in the city on day {number}." for number in range(60)), []
     for doubt, lack in ((0.0, 0.0), (1.1, 0.0), (1.1, 1.0)):
-        monkeypatch.setattr("factify.model.engine.MAY_LACK_EVIDENCE", lack)
+        monkeypatch.setattr("factify.engine.MAY_LACK_EVIDENCE", lack)
         monkeypatch.setattr(checker.engine.model.config, "reread_below", doubt)
         verdict = checker.check("The bridge fell.", document)
         assert checker.explain("The bridge fell.", document).verdict.evidence == verdict.evidence

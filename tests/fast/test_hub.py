@@ -7,14 +7,14 @@ import pytest
 
 from factify import Checker, ModelError
 from factify.cli import main as factify
-from factify.deploy import space_header
-from factify.inputs.tables import read_rows
+from factify.hub.deploy import space_header
+from factify.inputs.tables.rows import read_rows
 from factify.review.export import push_dataset
 from factify.review.store import Store
 from tests import servers, tiny
 from tests.reviewing import add_rows
 from train.cli import main as train
-from train.data import load_table
+from train.data.tables import load_table
 
 ROOT = Path(__file__).parents[2]
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageFilter, ImageOps
 from factify import InputError
 from factify.inputs.fetch import fetch_image
 from factify.inputs.images import LONG_SIDE, read_image, to_jpeg
-from factify.model.keypoints import agreement
+from factify.pictures.keypoints import agreement
 from tests.servers import serving
 from tests.tiny import encoded, photo
 
@@ -83,7 +83,7 @@ def test_a_stretched_copy_that_keypoints_miss_is_found_by_overlay(monkeypatch):
     soft, other = (photo(seed).filter(ImageFilter.GaussianBlur(3)) for seed in (1, 2))
     stretched = soft.resize((900, 240))
     assert agreement(stretched, soft).strength > 0.8 > 0.3 > agreement(stretched, other).strength
-    monkeypatch.setattr("factify.model.keypoints.UNCONVINCING", 0)
+    monkeypatch.setattr("factify.pictures.keypoints.UNCONVINCING", 0)
     assert agreement(stretched, soft).strength < 0.5
 
 

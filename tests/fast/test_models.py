@@ -9,10 +9,10 @@ from transformers import AutoModelForSequenceClassification
 from factify import Checker, ModelError
 from factify.inputs.pair import Pair
 from factify.model.modeling import FactifyModel
-from factify.model.processor import FactifyProcessor
+from factify.processor import FactifyProcessor
 from tests import tiny
 from train.assemble import assemble
-from train.data import load_table
+from train.data.tables import load_table
 from train.recipe import load_recipe
 
 RECIPES = list(tiny.RECIPE_ENCODERS)
@@ -118,7 +118,7 @@ def test_the_reader_gives_the_states_and_attention_of_transformers(encoders):
 def test_bfloat16_checks_and_explains_like_float32(trained, monkeypatch, recipe):
     results = []
     for dtype in (torch.float32, torch.bfloat16):
-        monkeypatch.setattr("factify.model.engine.fast_dtype", lambda _, dtype=dtype: dtype)
+        monkeypatch.setattr("factify.engine.fast_dtype", lambda _, dtype=dtype: dtype)
         results.append(Checker.from_pretrained(trained(recipe)).explain(LONG.claim, LONG.document, *LONG.images))
     assert results[1].verdict.probabilities == pytest.approx(results[0].verdict.probabilities, abs=0.1)
 

@@ -4,8 +4,8 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 from factify import InputError
+from factify.inputs.documents.read import read_source
 from factify.inputs.ocr import claim_or_its_picture_text
-from factify.inputs.sources import read_source
 
 FACT = "The council closed the old bridge on Monday after engineers found cracks in two of its piers."
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from factify.backup.review import backed_up_store
 from factify.cli import main
-from factify.inputs.tables import read_rows
+from factify.inputs.tables.rows import read_rows
 from factify.review import models
-from factify.review.backup import backed_up_store
 from factify.review.export import cells_of, export_table, export_zip
 from factify.review.queue import Queue
 from factify.review.store import Store, StoreError
 from factify.studio import Studio
 from tests import tiny
 from tests.reviewing import add_rows, decide_next, fill, pseudo_row
-from train.data import load_table
+from train.data.tables import load_table
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 REVIEWER = """
@@ -121,7 +121,7 @@ def test_a_wiped_folder_comes_back_whole(checker, table, tmp_path, monkeypatch, 
 
 
 def test_a_failing_backup_is_loud_and_retried(tmp_path, monkeypatch):
-    monkeypatch.setattr("factify.review.backup.PAUSE_SECONDS", 0.02)
+    monkeypatch.setattr("factify.backup.review.PAUSE_SECONDS", 0.02)
     monkeypatch.setenv("FACTIFY_BACKUP", str(tmp_path / "backup"))
     with backed_up_store() as (store, backup):
         (tmp_path / "backup").write_text("in the way")

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factify import InputError
-from factify.inputs.locate import ImageLocator
-from factify.inputs.spreadsheet import EXPORT_COLUMNS, guard, unguard, write_table
-from factify.inputs.tables import read_rows
-from factify.inputs.upload import open_upload
+from factify.inputs.tables.locate import ImageLocator
+from factify.inputs.tables.rows import read_rows
+from factify.inputs.tables.spreadsheet import EXPORT_COLUMNS, guard, unguard, write_table
+from factify.inputs.tables.upload import open_upload
 from tests.tiny import encoded, photo
 
 ROWS = [("1", "Café; prices “rose”", 'Two\nlines,\t"quoted"', "Refute"), ("2", "NA", "None", "Support_Text")]

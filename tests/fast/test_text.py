@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from factify import InputError
 from factify.inputs.cleaning import claim_words, clean_words
 from factify.inputs.pair import Pair
-from factify.inputs.sentences import LONGEST, split_sentences
-from factify.model.ranker import rank_sentences
+from factify.passages.ranker import rank_sentences
+from factify.passages.sentences import LONGEST, split_sentences
 
 prose = st.lists(st.sampled_from(["a", "Dr", "İ", " ", ". ", "\n", "?", "।", '"', "क", "😀", "x" * 300])).map("".join)
 

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from factify.inputs.sentences import split_sentences
 from factify.model.compare_fusion import tipped
 from factify.model.tone import BASE, STRONGEST, tone_of
+from factify.passages.sentences import split_sentences
 
 DENIALS = {BASE: -0.5, "bunk": 1.0, "utter bunk": 9.0}
 

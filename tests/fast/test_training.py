@@ -18,13 +18,13 @@ from tests import tiny
 from train import edits
 from train.anchors import anchor_rows
 from train.assemble import assemble
-from train.calibrate import calibrate
 from train.cli import main
 from train.cues import learn_cues
-from train.data import Example, load_table, prefer_true_labels, refuse_shared_folders
+from train.data.tables import Example, load_table, prefer_true_labels, refuse_shared_folders
 from train.denials import learn_denials
 from train.generated import DENIED_CLAIMS, generate
 from train.recipe import load_recipe
+from train.scoring.calibrate import calibrate
 from train.trainer import Collator, FactifyTrainer, loss_of
 from train.unruled import without_rulings
 

@@ -1,0 +1,1 @@
+"""Copying stored data to a lasting place, and restoring it."""

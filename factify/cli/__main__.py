@@ -1,0 +1,3 @@
+from factify.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,31 @@
+"""`factify batch`."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from factify.cli import parsing
+
+
+def register(commands: Any) -> None:
+    batch = parsing.add(
+        commands, "batch", _batch, "Check every row of a table. Run it again after a stop, and it resumes."
+    )
+    batch.add_argument("table", type=Path, metavar="TABLE", help="CSV, TSV, xlsx, JSON Lines, Parquet, or a zip of one")
+    batch.add_argument("-o", "--out", type=Path, required=True, metavar="OUT.csv")
+    batch.add_argument("--shard", type=_shard, default=(1, 1), metavar="K/N", help="take every Nth row, from the Kth")
+    batch.add_argument("--text-only", action="store_true", help="ignore the picture columns")
+    parsing.add_model_option(batch)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)/(\d+)", text)) or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError("use K/N with K from 1 to N, such as 2/8")
+    return int(match[1]), int(match[2])
+
+
+def _batch(arguments: Any) -> None:
+    from factify.batch import run_batch
+
+    print(run_batch(arguments.table, arguments.out, arguments.model, arguments.shard, arguments.text_only))

@@ -1,0 +1,49 @@
+"""What the two command lines share: errors as one sentence, and an exit code."""
+
+import argparse
+import gc
+import io
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from factify.checker import Checker
+from factify.errors import FactifyError
+
+
+def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+    logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks Hindi must not lose the verdict.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except (FactifyError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def load_checker(model: str | Path | None) -> Checker:
+    """Loading a model makes millions of lasting objects. Scanning them, then and at exit, takes over a second."""
+    gc.disable()
+    try:
+        return Checker.from_pretrained(model)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def add(commands: Any, name: str, action: Callable[[Any], None], summary: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=action)
+    return parser
+
+
+def add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a folder or a Hub id (default: FACTIFY_MODEL, or the built-in model)")

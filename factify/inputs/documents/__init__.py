@@ -1,0 +1,1 @@
+"""Source files, read as a person sees them."""

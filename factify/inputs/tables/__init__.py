@@ -1,0 +1,1 @@
+"""Tables of claims: reading them, finding their pictures and writing them."""

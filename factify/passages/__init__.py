@@ -1,0 +1,1 @@
+"""Sentences and table rows, and the choice among them."""

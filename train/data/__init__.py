@@ -1,0 +1,1 @@
+"""Tables in, rows out, and the cases that we wrote."""
