@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 
 @dataclass(frozen=True)
-class Example:
+class DemoCheck:
     title: str
     label: str
     claim: str
@@ -23,7 +23,7 @@ class Example:
 
 
 EXAMPLES = (
-    Example(
+    DemoCheck(
         "Supported, same photo",
         "Support_Multimodal",
         "The wildlife park's cheetah has given birth to four cubs 🐆 #GoodNews",
@@ -33,7 +33,7 @@ EXAMPLES = (
         "cheetah.jpg",
         "cheetah.jpg",
     ),
-    Example(
+    DemoCheck(
         "Supported, other photo",
         "Support_Text",
         "The tower will close to visitors in March.",
@@ -43,7 +43,7 @@ EXAMPLES = (
         "lion.jpg",
         "tower.jpg",
     ),
-    Example(
+    DemoCheck(
         "Unsettled, same photo",
         "Insufficient_Multimodal",
         "The city has sold its famous tower to a hotel chain for 2 billion euros.",
@@ -52,7 +52,7 @@ EXAMPLES = (
         "tower.jpg",
         "tower.jpg",
     ),
-    Example(
+    DemoCheck(
         "Unsettled, other photo",
         "Insufficient_Text",
         "BREAKING: a lion has escaped from a circus & is roaming the suburbs!",
@@ -61,7 +61,7 @@ EXAMPLES = (
         "lion.jpg",
         "cheetah.jpg",
     ),
-    Example(
+    DemoCheck(
         "Refuted",
         "Refute",
         "RT @citynews: The zoo is closing for good next month and all its lions will be sold.",

@@ -35,7 +35,7 @@ def _check(arguments: Any) -> None:
     [verdict] = checker.judge([pair])
     print(json.dumps(verdict.to_dict()) if arguments.json else verdict)
     if arguments.report:
-        from factify.ui.report import html_report, json_report
+        from factify.report.saving import html_report, json_report
 
         write = json_report if arguments.report.suffix.lower() == ".json" else html_report
         explanation = checker.explain(pair.claim, pair.document, *pair.images)

@@ -19,7 +19,7 @@ from factify.ui.guard import Guard, GuardedBlocks
 from factify.ui.handlers import UNLISTED
 from factify.ui.model_tab import ModelTab
 from factify.ui.review_tab import ReviewTab
-from factify.ui.views import STATIC, notice, render, static
+from factify.ui.views import STATIC, notice, page_head, render
 
 LOADING = "The model is loading. The first start downloads about 660 MB, with progress in the terminal."
 # Gradio keeps each session's last inputs in memory.
@@ -62,8 +62,6 @@ def serve(studio: Studio, open_browser: bool = False) -> gr.Blocks:
     downloads = Downloads()
     blocks = build(studio, downloads)
     host = os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if settings.on_space() else "127.0.0.1")
-    styles = static("base.css", "page.css", "verdict.css", "explanation.css", "review.css")
-    scripts = static("page.js", "explanation.js", "review.js")
     blocks.launch(
         server_name=host,
         inbrowser=open_browser,
@@ -71,7 +69,7 @@ def serve(studio: Studio, open_browser: bool = False) -> gr.Blocks:
         quiet=True,
         auth=password_is_right if has_passwords() else None,
         theme=_theme(),
-        head=f"<style>{styles}</style><script>{scripts}</script>",
+        head=page_head(),
         favicon_path=STATIC / "icon.svg",
         footer_links=["api"],
         max_file_size=limits.UPLOAD_BYTES,

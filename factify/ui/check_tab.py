@@ -12,23 +12,24 @@ from PIL import Image
 
 from factify.checker import Checker
 from factify.errors import FactifyError, InputError
-from factify.examples import EXAMPLES, Example
+from factify.examples import EXAMPLES, DemoCheck
 from factify.explain.explanation import Explanation
 from factify.inputs import limits
 from factify.inputs.documents.read import READERS, read_source
 from factify.inputs.images import image_bytes
 from factify.inputs.ocr import claim_or_its_picture_text, read_picture_text
 from factify.inputs.pair import Pair
+from factify.report.explanation_view import explanation_view
+from factify.report.saving import html_report, json_report
+from factify.report.verdict_view import verdict_view
 from factify.review.importing import import_one
 from factify.studio import Studio
 from factify.ui.downloads import Downloads, download_on_click
-from factify.ui.explanation_view import explanation_view
 from factify.ui.handlers import AS_SENT, ON_THE_MODEL, UNLISTED, plain_errors, reviewer_of, sent_picture
-from factify.ui.report import html_report, json_report
-from factify.ui.views import notice, render, verdict_view
+from factify.ui.views import notice, render
 from factify.verdict import Verdict
 
-Sent = dict[str, Any] | None
+SentPicture = dict[str, Any] | None
 ALL = 0
 HEATS = ("Effect on the verdict", "Raw attention")
 
@@ -124,12 +125,16 @@ class CheckTab:
         explained = [self.explanation, self.views, self.heat, self.layer, self.head]
         shown.success(self.explain, self.checked, explained, trigger_mode="always_last", **UNLISTED, **ON_THE_MODEL)
 
-    def check(self, claim: str, document: str, claim_image: Sent = None, document_image: Sent = None) -> dict[str, Any]:
+    def check(
+        self, claim: str, document: str, claim_image: SentPicture = None, document_image: SentPicture = None
+    ) -> dict[str, Any]:
         """Checks a claim against a document, each with an optional picture."""
         with plain_errors():
             return self._check(claim, document, claim_image, document_image).verdict.to_dict()
 
-    def show_verdict(self, claim: str, document: str, claim_image: Sent, document_image: Sent) -> tuple[Any, ...]:
+    def show_verdict(
+        self, claim: str, document: str, claim_image: SentPicture, document_image: SentPicture
+    ) -> tuple[Any, ...]:
         hidden = gr.update(visible=False)
         try:
             checked = self._check(claim, document, claim_image, document_image)
@@ -171,7 +176,7 @@ class CheckTab:
             )
         gr.Info("Sent to review." if added else "This pair is already in review.")
 
-    def _check(self, claim: str, document: str, claim_image: Sent, document_image: Sent) -> Checked:
+    def _check(self, claim: str, document: str, claim_image: SentPicture, document_image: SentPicture) -> Checked:
         images = [sent_picture(claim_image, "claim image"), sent_picture(document_image, "document image")]
         claim = claim_or_its_picture_text(claim, images[0])
         # Bad input is refused at once, even while the model loads.
@@ -186,11 +191,11 @@ def _present(checked: Checked | None) -> Checked:
     return checked
 
 
-def _example_values(example: Example) -> tuple[Any, ...]:
+def _example_values(example: DemoCheck) -> tuple[Any, ...]:
     return example.claim, example.document, *(Image.open(io.BytesIO(data)) for data in example.images())
 
 
-def _with_picture_text(side: str, picture: Sent, typed: str | None) -> str:
+def _with_picture_text(side: str, picture: SentPicture, typed: str | None) -> str:
     with plain_errors():
         if not (image := sent_picture(picture, f"{side} image")):
             raise InputError(f"There is no {side} picture; add one first.")

@@ -9,8 +9,9 @@ from factify import __version__
 from factify.explain.explanation import Explanation
 from factify.inputs.images import to_jpeg
 from factify.inputs.pair import Pair
-from factify.ui.explanation_view import explanation_view
-from factify.ui.views import data_uri, render, static, verdict_view
+from factify.report.explanation_view import explanation_view
+from factify.report.rendering import data_uri, render, static
+from factify.report.verdict_view import verdict_view
 from factify.verdict import CAVEAT
 
 PICTURE_SIDE = 1000

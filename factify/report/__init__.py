@@ -1,0 +1,1 @@
+"""Checks as HTML, for the page and for saved reports. No gradio."""
