@@ -90,7 +90,7 @@ class FactifyModel(PreTrainedModel):
         nn.Module.to(self.image_encoder, dtype)
         if self.uses_reader:
             fast_deberta.cast(self.text_encoder, dtype)
-            use_onednn(self.text_encoder)
+            use_onednn(self.text_encoder, keep_gradients=True)
             self._positions = fast_deberta.project_positions(self.text_encoder)
         else:
             nn.Module.to(self.text_encoder, dtype)

@@ -34,7 +34,7 @@ _FIELDS: tuple[str, ...] = (
     "document_ocr",
     "label",
 )
-_FIELDS += (ORIGIN_COLUMN, "confidence", "group", "note")
+_FIELDS += (ORIGIN_COLUMN, "confidence", "group", "note", "evidence", "at_fault")
 _COLUMNS = {name.replace("_", ""): name for name in _FIELDS} | {"category": "label"}
 
 Records = Iterator[tuple[int, Mapping[str, Any]]]
@@ -56,6 +56,9 @@ class Row:
     group: str = ""
     note: str = ""
     problem: str = ""
+    # For training: the document's deciding words and the claim's words at fault, a quotation a line.
+    evidence: str = ""
+    at_fault: str = ""
 
     @property
     def is_pseudo(self) -> bool:
@@ -218,6 +221,8 @@ def _no_header(name: str) -> InputError:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_text, value))
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float) and value.is_integer():
