@@ -125,7 +125,7 @@ def _preview(store: Store, name: str, side: str, image: Image.Image | None = Non
 
 def _keep(store: Store, data: bytes, side: str) -> str:
     image = read_image(data, f"{side} image")
-    name = store.keep_image(data, image_suffix(data, f"{side} image"))
+    name = store.files.keep_picture(data, image_suffix(data, f"{side} image"))
     _preview(store, name, side, image)
     return name
 

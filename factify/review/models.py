@@ -1,11 +1,14 @@
 """Retrained models in the store, and the choice among them."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 from factify import settings
 from factify.review.records import Record
-from factify.review.store import Store, new_uid
+from factify.review.store import Store, StoreError, last_choice_in, new_uid
+
+log = logging.getLogger("factify")
 
 
 def keep_model(store: Store, name: str, files: list[Path], comparison: dict[str, Any]) -> None:
@@ -36,6 +39,22 @@ def chosen(store: Store) -> str:
 def chosen_model(store: Store) -> Path | None:
     """What to give `Checker.from_pretrained`."""
     return folder_of(store, name) if (name := chosen(store)) else None
+
+
+def model_in_use(given: str | None = None) -> str | Path | None:
+    """What a command gives `Checker.from_pretrained`: its --model, or else the model that Review has switched to."""
+    if given:
+        return given
+    folder = settings.data_folder()
+    try:
+        choice = last_choice_in(folder)
+    except StoreError as error:
+        # Checking must work even when review cannot.
+        log.warning("Review's choice of model is not followed. %s", error)
+        return None
+    if not choice or not choice.body["name"] or choice.body["instead_of"] != _configured():
+        return None
+    return folder / "models" / choice.body["name"]
 
 
 def _configured() -> str:

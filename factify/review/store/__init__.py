@@ -1,29 +1,24 @@
 """The review store: a log of records in SQLite, with pictures beside it."""
 
-import hashlib
 import json
-import os
 import sqlite3
-import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from factify.errors import FactifyError
-from factify.files import replacing
 from factify.review.records import FORMAT_VERSION, Record, Standing, digest, in_force, standing
+from factify.review.store.copies import Copies
+from factify.review.store.database import Database, StoreError, store_errors
+from factify.review.store.files import Files
+
+__all__ = ["Item", "Store", "StoreError", "last_choice_in", "new_uid"]
 
 DATABASE = "review.sqlite3"
 EXCERPT_CHARACTERS = 300
-_RECORD = "SELECT uid, kind, item, reviewer, body, at FROM records"
-
-
-class StoreError(FactifyError):
-    """The store or its backup cannot be read or written."""
 
 
 @dataclass(frozen=True)
@@ -40,45 +35,49 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._lock = threading.RLock()
-        with self._errors():
+        with store_errors():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._database = sqlite3.connect(folder / DATABASE, 30, check_same_thread=False, isolation_level=None)
-            self._database.row_factory = sqlite3.Row
-            version = self.value("PRAGMA user_version")
-            if version > FORMAT_VERSION:
-                raise StoreError(
-                    f'The review data in "{folder}" was written by a newer Factify Studio; upgrade to open it.'
-                )
-            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
-            if not version:
-                schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-                self._database.executescript(
-                    f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-                )
+        self._database = database = Database(folder / DATABASE)
+        self.copies, self.files = Copies(database), Files(folder)
+        version = database.value("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f'The review data in "{folder}" was written by a newer Factify Studio; upgrade to open it.'
+            )
+        database.query("PRAGMA journal_mode = WAL")
+        database.query("PRAGMA synchronous = FULL")
+        if not version:
+            with database.transaction():
+                database.run_script((Path(__file__).parents[1] / "schema.sql").read_text(encoding="utf-8"))
+                database.query(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def close(self) -> None:
-        with self._lock:
-            self._database.close()
+        self._database.close()
 
     def query(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock, self._errors():
-            return self._database.execute(sql, values).fetchall()
+        return self._database.query(sql, *values)
 
     def value(self, sql: str, *values: object) -> Any:
-        rows = self.query(sql, *values)
-        return rows[0][0] if rows else None
+        return self._database.value(sql, *values)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> AbstractContextManager[None]:
         """All of it is on disk when the block ends, or none of it. A block inside another joins that one."""
-        with self._lock, self._errors():
-            if self._database.in_transaction:
-                yield
-                return
-            self._database.execute("BEGIN IMMEDIATE")
-            with self._database:
-                yield
+        return self._database.transaction()
+
+    def is_empty(self) -> bool:
+        return self._database.value("SELECT 1 FROM records LIMIT 1") is None
+
+    def records_of_kind(self, kind: str) -> list[Record]:
+        """Oldest first."""
+        return self._database.records("kind = ? ORDER BY at", kind)
+
+    def file_names(self) -> list[str]:
+        """Every picture and model file that a record names, oldest first."""
+        names: dict[str, None] = {}
+        for start in range(0, self._database.value("SELECT max(seq) FROM records") or 0, 500):
+            records = self._database.records("seq > ?1 AND seq <= ?1 + 500 ORDER BY seq", start)
+            names |= dict.fromkeys(name for record in records for name in record.files)
+        return list(names)
 
     def append(self, records: Iterable[Record], copied_in: str | None = None) -> None:
         """Adds the records that are not there yet. `copied_in` names the backup file that they came from."""
@@ -110,8 +109,7 @@ class Store:
                 self._derive(item_id)
 
     def records(self, condition: str, *values: object) -> list[Record]:
-        rows = self.query(f"{_RECORD} WHERE {condition}", *values)
-        return [Record(**dict(row) | {"body": json.loads(row["body"])}) for row in rows]
+        return self._database.records(condition, *values)
 
     def item(self, item_id: str) -> Item | None:
         records = self.records("item = ? ORDER BY at, uid", item_id)
@@ -131,20 +129,8 @@ class Store:
         counts = dict.fromkeys(("open", "flagged", "conflict", "done"), 0)
         return counts | {row["status"]: row["count"] for row in self.query("SELECT * FROM totals")}
 
-    def keep_image(self, data: bytes, suffix: str) -> str:
-        name = f"images/{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
-        self.keep_file(name, data)
-        return name
-
     def keep_file(self, name: str, data: bytes) -> None:
-        path = self.folder / name
-        if not path.resolve().is_relative_to(self.folder.resolve()):
-            raise StoreError(f'The file name "{name}" leads out of the data folder; the backup has been tampered with.')
-        if not path.exists():
-            with self._errors(), replacing(path) as draft, draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+        self.files.keep(name, data)
 
     def _derive(self, item_id: str) -> None:
         if not (item := self.item(item_id)):
@@ -179,15 +165,16 @@ class Store:
             *columns.values(),
         )
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise StoreError(
-                f"The review data could not be read or saved ({error}); check its disk and try again."
-            ) from error
-
 
 def new_uid() -> str:
     return uuid.uuid4().hex
+
+
+def last_choice_in(folder: Path) -> Record | None:
+    """The latest choice of model, read without making, upgrading or locking the store."""
+    if not (folder / DATABASE).is_file():
+        return None
+    with closing(Database(folder / DATABASE, read_only=True)) as database:
+        if not database.value("PRAGMA user_version"):
+            return None
+        return next(iter(database.records("kind = 'choice' ORDER BY at DESC LIMIT 1")), None)
