@@ -12,8 +12,13 @@ LONGEST = 420
 LONGEST_ROW = 2_000
 
 _NOTE_MARK = r"\[[^\[\]\n]{1,20}\]|[⁰¹²³⁴-⁹]{1,3}"
-_BOUNDARY = re.compile(rf"""[.!?\n।॥。！？؟](?:(?<!\n)[.!?"'”’)\]」』»]{{0,5}}(?:{_NOTE_MARK}){{0,8}})?\s*""")
-_LINES_WITH_BARS = re.compile(r"(?:^[^\n|]*+\|[^\n]*+\n?){2,}+", re.MULTILINE)
+_BOUNDARY = re.compile(
+    r"[.!?\n।॥。！？؟](?:"
+    # Most boundaries need no further look: a blank line, or a full stop after a word that is no abbreviation.
+    r"(?P<plain>(?<=[a-z]{4}\.)(?<!approx\.)(?<!Messrs\.)(?<!(?:in|ex)cl\.)\s+(?=[A-Z])|(?<=[\n.])\n\s*)"
+    rf"""|(?:(?<!\n)[.!?"'”’)\]」』»]{{0,5}}(?:{_NOTE_MARK}){{0,8}})?\s*)"""
+)
+_LINES_WITH_BARS = re.compile(r"(?:[^\n|]*+\|[^\n]*+\n?)++")
 _LAST_WORD = re.compile(r"[^\W_]*")
 _NEXT_WORD = re.compile(r"[A-Za-z]{1,12}\b(?!\.)")
 
@@ -54,10 +59,9 @@ def sentence_texts(text: str) -> list[str]:
 
 def table_rows(text: str) -> Iterator[Span]:
     """Each line that has as many bars between its cells as the line before or after it."""
-    if "|" not in text:
-        return
-    for run in _LINES_WITH_BARS.finditer(text):
-        start = run.start()
+    end = 0
+    while (bar := text.find("|", end)) >= 0 and (run := _LINES_WITH_BARS.match(text, text.rfind("\n", 0, bar) + 1)):
+        start, end = run.span()
         for bars, group in groupby(run[0].split("\n"), key=lambda line: line.count("|")):
             lines = list(group)
             for line in lines:
@@ -68,9 +72,10 @@ def table_rows(text: str) -> Iterator[Span]:
 
 def _add_prose(spans: list[Span], text: str, start: int, end: int) -> None:
     for boundary in _BOUNDARY.finditer(text, start, end):
-        if _ends_sentence(text, start, boundary):
-            _add(spans, text, start, boundary.end(), LONGEST)
-            start = boundary.end()
+        if boundary.lastgroup or _ends_sentence(text, start, boundary):
+            stop = boundary.end()
+            _add(spans, text, start, stop, LONGEST)
+            start = stop
     _add(spans, text, start, end, LONGEST)
 
 
@@ -123,6 +128,9 @@ def _word_before(text: str, end: int) -> str:
 
 
 def _add(spans: list[Span], text: str, start: int, end: int, longest: int) -> None:
+    if start < end <= start + longest and not text[start].isspace():
+        spans.append((start, start + len(text[start:end].rstrip())))
+        return
     while start < end:
         stop = end
         if end - start > longest:
