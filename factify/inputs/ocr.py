@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from dataclasses import dataclass
 from typing import Any
 
 from PIL import Image, ImageOps
@@ -10,6 +11,29 @@ from factify.errors import InputError
 from factify.inputs.images import ImageSource, read_image
 
 _TURN = threading.Lock()
+
+
+@dataclass(frozen=True)
+class PictureText:
+    text: str
+    left_out: tuple[str, ...]
+    whole: str
+
+
+def read_picture(picture: ImageSource) -> str:
+    return read_post(picture).text
+
+
+def read_post(picture: ImageSource, field: str = "picture") -> PictureText:
+    text = read_picture_text(picture, field)
+    return PictureText(text, (), text)
+
+
+def read_page(image: ImageSource, field: str = "page") -> str:
+    try:
+        return read_picture_text(image, field)
+    except InputError:
+        return ""
 
 
 def read_picture_text(source: ImageSource, field: str) -> str:

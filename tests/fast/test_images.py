@@ -10,7 +10,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 from factify import InputError
 from factify.inputs.fetch import fetch_image
-from factify.inputs.images import LONG_SIDE, read_image, to_jpeg
+from factify.inputs.images import LONG_SIDE, original_size, read_image, to_jpeg
 from factify.pictures.keypoints import agreement
 from tests.servers import serving
 from tests.tiny import encoded, photo
@@ -35,6 +35,16 @@ def test_every_format_decodes_to_the_same_picture(kind):
     assert (image.mode, image.size) == ("RGB", PHOTO.size)
     assert np.abs(np.asarray(image.convert("L"), float) - np.asarray(PHOTO.convert("L"))).mean() < 6
     assert agreement(image, PHOTO).strength == 1
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+def test_a_shrunk_picture_knows_its_upright_size(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image = read_image(encoded(Image.new("RGB", (3300, 330)), kind, exif=exif), "claim image")
+    assert image.size == (160, 1600)
+    assert original_size(image) == original_size(read_image(image, "claim image")) == (330, 3300)
+    assert original_size(image.crop((0, 0, 50, 60))) == (50, 60)
 
 
 def test_transparency_is_white_not_black():
