@@ -36,6 +36,16 @@ def second_opinion_share() -> float:
     return float(value)
 
 
+def cpu_cores() -> int:
+    """The cores to compute on. A Space's system reports all of its host's, and CPU_CORES the few that it may use."""
+    reported = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not (value := os.environ.get("CPU_CORES", "").strip()):
+        return reported
+    if not re.fullmatch(r"\d+(\.\d+)?", value) or not float(value):
+        raise InputError(f'CPU_CORES is "{value}"; give the number of cores that may be used, such as 2.')
+    return min(reported, max(1, int(float(value))))
+
+
 def has_sign_in() -> bool:
     """Gradio pretends to sign people in anywhere but on a Space that has `hf_oauth` set."""
     return on_space() and os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("OAUTH_CLIENT_ID"))
