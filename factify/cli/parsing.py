@@ -11,6 +11,7 @@ from typing import Any
 
 from factify.checker import Checker
 from factify.errors import FactifyError
+from factify.inputs.tables.layout import Layout
 
 
 def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
@@ -47,3 +48,30 @@ def add(commands: Any, name: str, action: Callable[[Any], None], summary: str) -
 
 def add_model_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a folder or a Hub id (default: FACTIFY_MODEL, or the built-in model)")
+
+
+def add_encoding_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="of a text file that is not Unicode, such as cp1250")
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `table_layout` reads."""
+    add_encoding_option(parser)
+    repeated: dict[str, Any] = {"type": _mapping, "action": "extend", "default": []}
+    parser.add_argument(
+        "--columns", metavar="OURS=YOURS,...", help="such as claim=hypothesis,document=premise", **repeated
+    )
+    parser.add_argument(
+        "--labels", metavar="YOURS=OURS,...", help="such as entailment=support,neutral=insufficient", **repeated
+    )
+
+
+def table_layout(arguments: argparse.Namespace) -> Layout:
+    return Layout(arguments.encoding, dict(arguments.columns), dict(arguments.labels))
+
+
+def _mapping(text: str) -> list[tuple[str, str]]:
+    parts = [part.partition("=") for part in text.split(",")]
+    if not all(key.strip() and equals for key, equals, _ in parts):
+        raise argparse.ArgumentTypeError(f'"{text}" is not of the form NAME=NAME,NAME=NAME')
+    return [(key.strip(), value.strip()) for key, _, value in parts]

@@ -9,7 +9,7 @@ from pathlib import Path
 from factify.errors import InputError
 from factify.inputs import limits
 from factify.inputs.archives import open_zip
-from factify.inputs.tables.rows import decode
+from factify.inputs.encoding import encoding_of
 
 # PDFium must not be entered by two threads at once.
 _PDFIUM = threading.Lock()
@@ -94,5 +94,5 @@ READERS = {
     ".docx": _word,
     **dict.fromkeys((".html", ".htm"), lambda path: _web_page(path.read_bytes())),
     **dict.fromkeys((".mhtml", ".mht"), _web_archive),
-    **dict.fromkeys((".txt", ".md"), lambda path: str(decode(path))),
+    **dict.fromkeys((".txt", ".md"), lambda path: path.read_text(encoding_of(path)[0]).removeprefix("\ufeff")),
 }

@@ -1,5 +1,6 @@
-"""A table sent from a browser, alone or in a zip with its pictures. It may name no other file, and no URL."""
+"""A table with the files that it names: sent from a browser, or named on the command line."""
 
+import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,44 +9,58 @@ from pathlib import Path
 
 from factify.errors import InputError
 from factify.inputs.archives import unpack
-from factify.inputs.tables.locate import SIDES, ImageLocator, is_url
-from factify.inputs.tables.rows import SUFFIXES, Row, read_rows
+from factify.inputs.tables.layout import Layout
+from factify.inputs.tables.locate import ImageLocator
+from factify.inputs.tables.rows import SUFFIXES, USUAL, Row
+from factify.inputs.tables.table import Table, TooManyRows, open_table
+
+log = logging.getLogger("factify")
 
 
 @dataclass(frozen=True)
 class Upload:
+    table: Table
     locator: ImageLocator
-    count: int
+
+    @property
+    def count(self) -> int:
+        return self.table.count
 
     def rows(self) -> Iterator[Row]:
-        return read_rows(self.locator.table)
+        return self.table.rows()
 
 
-def open_upload(path: Path, folder: Path, text_only: bool, most_rows: int, command: str) -> Upload:
-    """Unpacks into the empty `folder` and reads the table through. `command` is what to run in its place."""
-    table = table_in(path, folder)
-    locator = ImageLocator(table, confined_to=folder, text_only=text_only)
-    count = 0
-    for count, row in enumerate(read_rows(table), 1):
-        if count > most_rows:
-            raise InputError(f"The table has over {most_rows:,} rows; split it, or run `{command}` on your computer.")
-        links = (side for side in SIDES if is_url(getattr(row, f"{side}_image")) and not locator.kept_copy(row, side))
-        if not text_only and any(links):
-            raise InputError(
-                f"Row {row.number} names a picture by URL, and this server fetches none; "
-                f'run `{command}` on your computer, or tick "Judge the text alone".'
-            )
-    return Upload(locator, count)
+def open_upload(
+    path: Path, folder: Path, text_only: bool, most_rows: int, command: str, layout: Layout = USUAL
+) -> Upload:
+    """A table that may name no link, and no file outside its zip. `command` is what to run for a longer one."""
+    try:
+        table = open_table(table_in(path, folder), layout, most_rows)
+    except TooManyRows:
+        raise InputError(
+            f"The table has over {most_rows:,} rows; split it, or run `{command}` on your computer."
+        ) from None
+    return Upload(table, ImageLocator(table.path, confined_to=folder, text_only=text_only))
+
+
+@contextmanager
+def open_own(path: Path, text_only: bool = False, layout: Layout = USUAL) -> Iterator[Upload]:
+    """A table or a zip on the user's own computer, whose cells may name any file or link. Its notes are logged."""
+    with tempfile.TemporaryDirectory(prefix="factify-") as folder:
+        table = open_table(table_in(path, Path(folder)), layout)
+        for note in table.notes:
+            log.warning("%s", note)
+        yield Upload(table, ImageLocator(table.path, text_only=text_only))
 
 
 @contextmanager
 def own_table(path: Path, text_only: bool) -> Iterator[ImageLocator]:
-    """A table or a zip named on the command line, whose cells may name any file or URL."""
     with tempfile.TemporaryDirectory(prefix="factify-") as folder:
         yield ImageLocator(table_in(path, Path(folder)), text_only=text_only)
 
 
 def table_in(path: Path, folder: Path) -> Path:
+    """The table itself or, for a zip, the one table in it, unpacked into the empty `folder`."""
     if path.suffix.lower() != ".zip":
         return path
     unpack(path, folder)
@@ -55,8 +70,9 @@ def table_in(path: Path, folder: Path) -> Path:
 def _only_table(folder: Path, name: str) -> Path:
     files = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith((".", "~$"))]
     tables = [path for path in files if path.suffix.lower() in SUFFIXES]
-    # A text file beside a table is a read-me.
-    tables = [path for path in tables if path.suffix.lower() != ".txt"] or tables
+    # Beside a table, a text file is a read-me or a document, and a JSON file is its description.
+    for lesser in (".txt", ".json"):
+        tables = [path for path in tables if path.suffix.lower() != lesser] or tables
     if len(tables) != 1:
         raise InputError(f'"{name}" holds {len(tables)} tables; zip exactly one with its pictures.')
     return tables[0]

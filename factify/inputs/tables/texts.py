@@ -1,0 +1,44 @@
+"""A row's claim and document, where its cells only point to them."""
+
+import re
+from dataclasses import replace
+
+from factify.errors import InputError
+from factify.inputs.documents.read import READERS, read_source
+from factify.inputs.ocr import claim_or_its_picture_text
+from factify.inputs.tables.locate import PICTURE_SUFFIXES, ImageLocator
+from factify.inputs.tables.rows import Row
+
+# A cell that names one of these is no text either, though the file cannot be read.
+_OTHER_SUFFIXES = (*".doc .odt .rtf .pages .epub .ppt .pptx .xls .xlsx .csv .eml .msg".split(), *PICTURE_SUFFIXES)
+_LONGEST_PATH = 1_000
+_MOST_WORDS_IN_A_NAME = 12
+_SENTENCE_END_OR_LINK = re.compile(r"[^\W\d]{4}[.!?:] |://")
+
+
+def with_texts(row: Row, locator: ImageLocator) -> Row:
+    """Reads a document from the file that its cell names, and an empty claim from its picture, as Check does."""
+    if row.problem:
+        return row
+    try:
+        row = replace(row, document=_document(row.document, locator))
+        if not row.claim.strip():
+            row = replace(row, claim=claim_or_its_picture_text(row.claim, locator.locate(row, "claim")))
+    except InputError as error:
+        return replace(row, problem=str(error))
+    return row
+
+
+def _document(cell: str, locator: ImageLocator) -> str:
+    # Windows copies a path with quotation marks around it.
+    name = cell.strip().strip('"') if len(cell) < _LONGEST_PATH else ""
+    if "\n" in name or not name.lower().endswith((*READERS, *_OTHER_SUFFIXES)):
+        return cell
+    try:
+        path = locator.file(name, "document")
+    except InputError:
+        words = re.split(r"[/\\]", name)[-1].split()
+        if len(words) > _MOST_WORDS_IN_A_NAME or _SENTENCE_END_OR_LINK.search(name):
+            return cell
+        raise
+    return read_source(path)
