@@ -36,6 +36,11 @@ def second_opinion_share() -> float:
     return float(value)
 
 
+def library_is_open() -> bool:
+    """Whether visitors who are not reviewers may search the library of sources, and so read what they find."""
+    return _is_on("FACTIFY_OPEN_LIBRARY")
+
+
 def cpu_cores() -> int:
     """The cores to compute on. A Space's system reports all of its host's, and CPU_CORES the few that it may use."""
     reported = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -52,8 +57,12 @@ def has_sign_in() -> bool:
 
 
 def on_zero_gpu() -> bool:
-    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "true")
+    return _is_on("SPACES_ZERO_GPU")
 
 
 def on_space() -> bool:
     return bool(os.environ.get("SPACE_ID"))
+
+
+def _is_on(name: str) -> bool:
+    return os.environ.get(name, "").lower() in ("1", "true")
