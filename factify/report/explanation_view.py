@@ -1,74 +1,111 @@
-"""An explanation as HTML: heat on the words as typed, heat on the pictures, and the matched region."""
+"""An explanation as HTML: heat on the words as typed, and what the pictures show."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
-import cv2
-import numpy as np
-from PIL import Image
+from markupsafe import Markup
 
-from factify.explain.explanation import INPUTS, Explanation, Grid, MatchedRegion, WordHeat
-from factify.inputs.images import shrunk, to_jpeg
+from factify.explain.explanation import INPUTS, Explanation, WordHeat
 from factify.inputs.pair import Pair
-from factify.report.excerpts import pieces
-from factify.report.rendering import data_uri, render
+from factify.passages.sentences import Span
+from factify.report.excerpts import SHORTEST_GAP, pieces, runs
+from factify.report.pictures_view import changed_photo, heat_overlay, matched_region
+from factify.report.rendering import render
 
 CONTEXT = 1500
-PICTURE_SIDE = 640
 LINKS_SHOWN = 8
-LINES_SHOWN = 10
-# The matched pictures are drawn this high, and this far apart.
-HEIGHT, GUTTER = 300, 36
 
 
-def explanation_view(explanation: Explanation, pair: Pair, raw_attention: bool = False) -> str:
-    raw = raw_attention and explanation.layers > 0
-    spans = [(passage.start, passage.end) for passage in explanation.verdict.evidence]
-    words = explanation.document_words
-    # The paper's models read more than their evidence: all of the document's start.
-    if any(not any(start <= word.start < end for start, end in spans) for word in words):
-        spans = [(words[0].start, words[-1].end)]
-    spans = [(start, max(word.end for word in words if word.end <= end)) for start, end in spans]
+@dataclass(frozen=True)
+class HeatChoice:
+    """What the heat shows: each word's effect, or raw attention. A layer or head of 0 is the mean of all."""
+
+    raw: bool = False
+    layer: int = 0
+    head: int = 0
+
+    @property
+    def name(self) -> str:
+        if not self.raw:
+            return "effect on the verdict"
+        layer = f"layer {self.layer}" if self.layer else "all layers"
+        head = f"head {self.head}" if self.head else "all heads"
+        return f"attention received in {layer}, {head}"
+
+    def name_within(self, layers: int, heads: int) -> str:
+        """A picture encoder may be smaller than the reader, and then gives its last layer or head."""
+        if not self.raw or not layers:
+            return HeatChoice().name
+        name = HeatChoice(True, min(self.layer or layers, layers), min(self.head, heads)).name
+        if self.layer > layers or self.head > heads:
+            return f"{name} (the picture encoder has only {layers} layers and {heads} heads)"
+        return name
+
+
+EFFECT = HeatChoice()
+
+
+@dataclass(frozen=True)
+class _Word:
+    number: int
+    heat: float
+    links: str = ""
+    decides: bool = False
+
+
+def explanation_view(explanation: Explanation, pair: Pair, heat: HeatChoice = EFFECT, pickers: bool = False) -> Markup:
+    if not explanation.layers:
+        heat = EFFECT
+    read = _spans_read(explanation.document_words)
+    document_words = _document_words(explanation, heat)
     document = [
-        (piece, _runs(pair.document, piece.start, piece.start + len(piece.text), words, raw, None))
-        for piece in pieces(pair.document, spans, CONTEXT)
-    ]
-    heats = (explanation.claim_picture, explanation.document_picture)
-    pictures = [
-        (side, _overlay(image, heat.attention if raw and heat.attention else heat.heat))
-        for side, image, heat in zip(("Claim", "Document"), pair.images, heats, strict=True)
-        if image and heat
+        (piece, runs(pair.document, (piece.start, piece.end), document_words if piece.rank else {}))
+        for piece in pieces(pair.document, read, CONTEXT)
     ]
     return render(
         "explanation",
         explanation=explanation,
-        raw=raw,
+        heat=heat,
+        pickers=pickers and explanation.layers > 0,
         inputs=[name.replace("_image", " picture").capitalize() for name in INPUTS],
-        claim=_runs(pair.claim, 0, len(pair.claim), explanation.claim_words, raw, explanation.links),
+        claim=runs(pair.claim, (0, len(pair.claim)), _claim_words(explanation, heat)),
         document=document,
         length=len(pair.document),
-        pictures=pictures,
-        region=explanation.region and _region(explanation.region, pair),
+        read_whole=len(pair.document) - sum(end - start for start, end in read) <= SHORTEST_GAP,
+        changed=changed_photo(explanation.changes, pair),
+        region=explanation.region and matched_region(explanation.region, pair),
+        picture_heat=_picture_heat(explanation, pair, heat) if getattr(explanation, "fused", False) else [],
     )
 
 
-def _runs(
-    text: str, start: int, end: int, words: Sequence[WordHeat], raw: bool, links: Grid | None
-) -> list[dict[str, Any]]:
-    """The text from `start` to `end`, cut into words that have heat and what lies between them."""
-    runs: list[dict[str, Any]] = []
-    for number, word in enumerate(words):
-        if start <= word.start and word.end <= end:
-            heat = word.attention if raw else word.heat
-            run = {
-                "text": word.text,
-                "number": number,
-                "heat": heat,
-                "links": _strongest(links[number]) if links else "",
-            }
-            runs += [{"text": text[start : word.start]}, run]
-            start = word.end
-    return [*runs, {"text": text[start:end]}]
+def _spans_read(words: Sequence[WordHeat]) -> list[Span]:
+    spans: list[Span] = []
+    for start, end in sorted((word.start, word.end) for word in words):
+        if spans and start - spans[-1][1] <= SHORTEST_GAP:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _claim_words(explanation: Explanation, heat: HeatChoice) -> dict[Span, _Word]:
+    links = explanation.links
+    return {
+        (word.start, word.end): _Word(number, _heat_of(word, heat), _strongest(links[number]) if links else "")
+        for number, word in enumerate(explanation.claim_words)
+    }
+
+
+def _document_words(explanation: Explanation, heat: HeatChoice) -> dict[Span, _Word]:
+    verdict = explanation.verdict
+    deciding = range(verdict.evidence[0].start, verdict.evidence[0].end) if verdict.evidence_bears else range(0)
+    return {
+        (word.start, word.end): _Word(number, _heat_of(word, heat), decides=word.start in deciding)
+        for number, word in enumerate(explanation.document_words)
+    }
+
+
+def _heat_of(word: WordHeat, heat: HeatChoice) -> float:
+    return (word.attention or 0.0) if heat.raw else word.heat
 
 
 def _strongest(shares: Sequence[float]) -> str:
@@ -76,24 +113,10 @@ def _strongest(shares: Sequence[float]) -> str:
     return " ".join(f"{number}:{shares[number] / shares[best[0]]:.2f}" for number in best if shares[number])
 
 
-def _overlay(image: Image.Image, grid: Grid) -> str:
-    small = shrunk(image, PICTURE_SIDE)
-    heat = Image.fromarray((np.array(grid) * 255).astype(np.uint8)).resize(small.size, Image.Resampling.BICUBIC)
-    colours = Image.fromarray(cv2.applyColorMap(np.asarray(heat), cv2.COLORMAP_VIRIDIS)[..., ::-1])
-    return data_uri(to_jpeg(Image.blend(small.convert("L").convert("RGB"), colours, 0.55)))
-
-
-def _region(region: MatchedRegion, pair: Pair) -> dict[str, Any]:
-    panels, left = [], 0.0
-    shapes = ((region.claim_points, region.claim_outline), (region.document_points, region.document_outline))
-    for image, (points, outline) in zip(filter(None, pair.images), shapes, strict=True):
-        width = HEIGHT * image.width / image.height
-        placed, corners = (
-            [(round(left + x * width, 1), round(y * HEIGHT, 1)) for x, y in one] for one in (points, outline)
-        )
-        source = data_uri(to_jpeg(image, PICTURE_SIDE))
-        panels.append({"left": left, "width": width, "source": source, "outline": corners, "points": placed})
-        left += width + GUTTER
-    step = max(1, len(region.claim_points) // LINES_SHOWN)
-    lines = list(zip(*(panel["points"][::step] for panel in panels), strict=True))  # type: ignore[index]
-    return {"panels": panels, "lines": lines, "width": left - GUTTER, "height": HEIGHT}
+def _picture_heat(explanation: Explanation, pair: Pair, heat: HeatChoice) -> list[tuple[str, str]]:
+    maps = (explanation.claim_picture, explanation.document_picture)
+    return [
+        (side, heat_overlay(image, grids.attention if heat.raw and grids.attention else grids.heat))
+        for side, image, grids in zip(("Claim", "Document"), pair.images, maps, strict=True)
+        if image and grids
+    ]

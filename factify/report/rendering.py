@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from factify.labels import LABELS, stance_of
 from factify.verdict import CAVEAT
@@ -15,8 +16,8 @@ STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render(template: str, **values: Any) -> str:
-    return environment(TEMPLATES).get_template(f"{template}.html").render(values)
+def render(template: str, **values: Any) -> Markup:
+    return Markup(environment(TEMPLATES).get_template(f"{template}.html").render(values))
 
 
 def static(*names: str) -> str:
@@ -30,6 +31,11 @@ def data_uri(jpeg: bytes) -> str:
 def percent(share: float) -> str:
     """No model is certain, so rounding must not say so."""
     return ">99%" if share > 0.995 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def is_web_link(url: str) -> bool:
+    """Any other kind of link could run a script."""
+    return url.lower().startswith(("http://", "https://"))
 
 
 @functools.cache
@@ -49,5 +55,6 @@ def environment(*folders: Path) -> jinja2.Environment:
         "finding_in_words": finding_in_words,
         "label_in_words": label_in_words,
     }
+    made.tests["web_link"] = is_web_link
     made.globals |= {"LABELS": LABELS, "FINDINGS": FINDINGS, "SIGNS": SIGNS, "CAVEAT": CAVEAT}
     return made

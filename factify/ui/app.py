@@ -8,7 +8,6 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from factify import settings
-from factify.errors import FactifyError
 from factify.inputs import limits
 from factify.review.access import has_passwords, is_loopback, password_is_right
 from factify.studio import Studio
@@ -16,13 +15,13 @@ from factify.ui.batch_tab import BatchTab
 from factify.ui.check_tab import CheckTab
 from factify.ui.downloads import Downloads
 from factify.ui.guard import Guard, GuardedBlocks
-from factify.ui.handlers import UNLISTED
+from factify.ui.header import lay_out_header
 from factify.ui.model_tab import ModelTab
 from factify.ui.review_tab import ReviewTab
-from factify.ui.views import STATIC, notice, page_head, render
+from factify.ui.scratch import scratch_folder
+from factify.ui.sign_in import SignInPage
+from factify.ui.views import STATIC, page_head
 
-LOADING = "The model is loading. The first start downloads about 660 MB, with progress in the terminal."
-# Gradio keeps each session's last inputs in memory.
 SESSIONS_KEPT = 200
 
 
@@ -31,26 +30,16 @@ def build(studio: Studio, downloads: Downloads) -> gr.Blocks:
     with GuardedBlocks(
         title="Factify Studio", analytics_enabled=False, delete_cache=cache_life, fill_width=True
     ) as blocks:
-        gr.HTML(render("header"), elem_id="header", apply_default_css=False, js_on_load=None)
-        banner = gr.HTML(notice(LOADING), elem_id="banner", apply_default_css=False, js_on_load=None)
-        with gr.Tabs() as tabs:
+        lay_out_header(studio)
+        with gr.Tabs():
             with gr.Tab("Check", id="check"):
-                check_tab = CheckTab(studio, downloads)
+                CheckTab(studio, downloads)
             with gr.Tab("Batch", id="batch"):
-                BatchTab(studio, downloads, check_tab, tabs)
+                BatchTab(studio, downloads)
             with gr.Tab("Review", id="review") as tab:
                 ReviewTab(studio, downloads, tab)
             with gr.Tab("Model", id="model") as tab:
                 ModelTab(studio, tab)
-
-        def when_loaded() -> object:
-            try:
-                studio.checker()
-            except FactifyError as error:
-                return notice(error, "error")
-            return gr.update(value="", visible=False)
-
-        blocks.load(when_loaded, None, banner, concurrency_limit=8, **UNLISTED)
     queue = blocks.queue(max_size=limits.QUEUE_LENGTH, api_open=False)._queue
     # Gradio polls its queue a thousand times a second, and every wake-up stalls all of the model's threads.
     queue.sleep_when_free, queue.progress_update_sleep_when_free = 0.01, 0.1
@@ -75,7 +64,7 @@ def serve(studio: Studio, open_browser: bool = False) -> gr.Blocks:
         max_file_size=limits.UPLOAD_BYTES,
         state_session_capacity=SESSIONS_KEPT,
         blocked_paths=[str(settings.data_folder())],
-        app_kwargs={"middleware": [Middleware(Guard)], "routes": [downloads.route]},
+        app_kwargs={"middleware": [Middleware(Guard), Middleware(SignInPage)], "routes": [downloads.route]},
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
@@ -93,17 +82,18 @@ def main(open_browser: bool = False) -> None:
 
         # ZeroGPU will not start without one such function. Checks run on the CPU and spend no visitor's quota.
         spaces.GPU(lambda: None)
-    studio = Studio()
-    blocks = serve(studio, open_browser)
-    studio.start()
-    print(f"Factify Studio is at {blocks.share_url or blocks.local_url}", flush=True)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    while not stop.wait(1):
-        pass
-    blocks.close(verbose=False)
-    studio.close()
+    with scratch_folder():
+        studio = Studio()
+        blocks = serve(studio, open_browser)
+        studio.start()
+        print(f"Factify Studio is at {blocks.share_url or blocks.local_url}", flush=True)
+        while not stop.wait(1):
+            pass
+        blocks.close(verbose=False)
+        studio.close()
 
 
 def _theme() -> gr.themes.Base:

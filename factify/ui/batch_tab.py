@@ -12,14 +12,15 @@ import gradio as gr
 from factify.batch import COLUMNS, Result, judge_rows, pair_of, summary
 from factify.errors import FactifyError, InputError
 from factify.inputs import limits
+from factify.inputs.images import to_jpeg
 from factify.inputs.tables.locate import ImageLocator
 from factify.inputs.tables.rows import SUFFIXES
 from factify.inputs.tables.spreadsheet import write_table
 from factify.inputs.tables.upload import open_upload
 from factify.review.importing import import_rows
 from factify.studio import Studio
-from factify.ui.check_tab import CheckTab
 from factify.ui.downloads import Downloads, download_on_click
+from factify.ui.hand_over import for_check, open_in_check
 from factify.ui.handlers import IN_BULK, UNLISTED, plain_errors, reviewer_of
 from factify.ui.views import notice, render
 from factify.verdict import Verdict
@@ -51,7 +52,7 @@ def table_upload(label: str) -> tuple[gr.File, gr.Checkbox]:
 
 
 class BatchTab:
-    def __init__(self, studio: Studio, downloads: Downloads, check_tab: CheckTab, tabs: gr.Tabs) -> None:
+    def __init__(self, studio: Studio, downloads: Downloads) -> None:
         self.studio, self.downloads = studio, downloads
         job = gr.State(None, time_to_live=4 * limits.UPLOAD_LIFE_SECONDS)
         with gr.Row():
@@ -80,7 +81,7 @@ class BatchTab:
         cancel.click(_cancel, job, queue=False, **UNLISTED)
         download_on_click(download, self.offer_results, [job])
         send.click(self.send_unsure, job, api_visibility="private", **IN_BULK)
-        check_tab.check_after(table.select(_open_row, job, [*check_tab.inputs, tabs], **UNLISTED).success)
+        open_in_check(table.select, _open_row, [job])
 
     def run(self, path: str | None, text_only: bool) -> Iterator[tuple[Any, ...]]:
         hidden = gr.update(visible=False)
@@ -152,4 +153,5 @@ def _open_row(job: Job | None, picked: gr.SelectData) -> Any:
         row = next(result.row for result in job.results if result.row.number == int(picked.row_value[0]))
         if isinstance(pair := pair_of(row, job.locator), InputError):
             raise pair
-    return pair.claim, pair.document, *pair.images, gr.Tabs(selected="check")
+    claim_image, document_image = (image and to_jpeg(image) for image in pair.images)
+    return for_check(pair.claim, pair.document, claim_image, document_image)

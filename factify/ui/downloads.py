@@ -5,9 +5,12 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
+from gradio.context import LocalContext
 from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
@@ -17,12 +20,20 @@ LIFE_SECONDS = 120
 START_DOWNLOAD = "(address) => { factify.download(address); }"
 
 
+@dataclass(frozen=True)
+class _Offer:
+    folder: Path
+    path: Path
+    expires: float
+    owner: str | None
+
+
 class Downloads:
-    """Each address works once, and for two minutes."""
+    """Each address works once, for two minutes, and only with the sign-in that asked for it."""
 
     def __init__(self) -> None:
         self._root = tempfile.TemporaryDirectory(prefix="factify-downloads-")
-        self._offers: dict[str, tuple[Path, Path, float]] = {}
+        self._offers: dict[str, _Offer] = {}
         self.route = Route("/download/{token}", self._serve)
 
     def offer(self, write: Callable[[Path], Path]) -> str:
@@ -31,7 +42,7 @@ class Downloads:
         token = secrets.token_urlsafe(24)
         folder = Path(tempfile.mkdtemp(dir=self._root.name))
         try:
-            self._offers[token] = folder, write(folder), time.monotonic() + LIFE_SECONDS
+            self._offers[token] = _Offer(folder, write(folder), time.monotonic() + LIFE_SECONDS, _asker())
         except BaseException:
             shutil.rmtree(folder)
             raise
@@ -45,17 +56,31 @@ class Downloads:
         return self.offer(write)
 
     def sweep(self) -> None:
-        for token, (folder, _, expires) in list(self._offers.items()):
-            if expires < time.monotonic() and self._offers.pop(token, None) is not None:
-                shutil.rmtree(folder)
+        for token, offer in list(self._offers.items()):
+            if offer.expires < time.monotonic() and self._offers.pop(token, None):
+                shutil.rmtree(offer.folder)
 
-    def _serve(self, request: Request) -> Response:
+    async def _serve(self, request: Request) -> Response:
         self.sweep()
-        if not (offer := self._offers.pop(request.path_params["token"], None)):
+        token = request.path_params["token"]
+        offer = self._offers.get(token)
+        if offer and offer.owner and offer.owner != (await request.app.get_current_user(request) or _hub_name(request)):
+            return PlainTextResponse("This download is for the person who asked for it; sign in first.", 401)
+        if not (offer := self._offers.pop(token, None)):
             return PlainTextResponse("This download has been used or has expired; ask for it again.", 404)
-        folder, path, _ = offer
-        cleanup = BackgroundTask(shutil.rmtree, folder)
-        return FileResponse(path, filename=path.name, headers={"cache-control": "no-store"}, background=cleanup)
+        cleanup = BackgroundTask(shutil.rmtree, offer.folder)
+        headers = {"cache-control": "no-store"}
+        return FileResponse(offer.path, filename=offer.path.name, headers=headers, background=cleanup)
+
+
+def _asker() -> str | None:
+    request = LocalContext.request.get(None)
+    return request and (request.username or _hub_name(request.request))
+
+
+def _hub_name(request: Any) -> str | None:
+    session = request.scope.get("session", {})
+    return session.get("oauth_info", {}).get("userinfo", {}).get("preferred_username")
 
 
 def download_on_click(button: gr.Button, offer: Callable[..., str], inputs: list[gr.State]) -> None:

@@ -21,11 +21,28 @@ _HELD = "factify.bytes_held"
 
 
 class GuardedBlocks(gr.Blocks):
-    """Gradio downloads any input that has the shape of a file with a URL, whichever component it is sent to."""
-
-    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *rest: Any, **options: Any) -> Any:
+    async def preprocess_data(self, block_fn: Any, inputs: list[Any], state: Any, *rest: Any, **options: Any) -> Any:
+        # Gradio downloads any input that has the shape of a file with a URL, whichever component it is sent to.
         traverse(inputs, _refuse_url, is_file_obj)
-        return await super().preprocess_data(block_fn, inputs, *rest, **options)
+        if not block_fn.preprocess:
+            # Gradio's own checks of these fail with no message, so the handler makes them.
+            return [*inputs, *[None] * len(block_fn.inputs)][: len(block_fn.inputs)]
+        try:
+            return await super().preprocess_data(block_fn, inputs, state, *rest, **options)
+        finally:
+            _forget_values(state, block_fn.inputs)
+
+    async def postprocess_data(self, block_fn: Any, predictions: Any, state: Any, *rest: Any, **options: Any) -> Any:
+        try:
+            return await super().postprocess_data(block_fn, predictions, state, *rest, **options)
+        finally:
+            _forget_values(state, block_fn.outputs)
+
+
+def _forget_values(state: Any, components: list[Any]) -> None:
+    """Gradio keeps each session's last inputs and outputs, whatever their size, for links that the app has off."""
+    for component in components if state else ():
+        state.config_values.get(component._id, {}).get("props", {}).pop("value", None)
 
 
 def _refuse_url(file: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from factify.report import rendering
 from factify.report.excerpts import pieces  # noqa: F401
 from factify.report.rendering import data_uri  # noqa: F401
@@ -11,8 +13,9 @@ STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render(template: str, **values: Any) -> str:
-    return rendering.environment(TEMPLATES, rendering.TEMPLATES).get_template(f"{template}.html").render(values)
+def render(template: str, **values: Any) -> Markup:
+    environment = rendering.environment(TEMPLATES, rendering.TEMPLATES)
+    return Markup(environment.get_template(f"{template}.html").render(values))
 
 
 def notice(text: object, kind: str = "info") -> str:

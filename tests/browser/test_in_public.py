@@ -6,8 +6,7 @@ from playwright.sync_api import expect
 
 from factify.examples import EXAMPLES
 from tests import tiny
-from tests.browser.chromium import check, open_tab
-from tests.browser.test_check_page import download
+from tests.browser.chromium import check, download, hand_over, open_tab
 from tests.browser.test_review_page import READING_MS
 
 MARKUP = "<img src=x class=injected onerror=window.ran=1> ${window.ran=1} {{7}} `x` ![a](/a)"
@@ -24,11 +23,8 @@ def test_markup_stays_text_in_every_view(app, visit, tmp_path):
     for view in (".verdict", ".claim-words", ".document-words"):
         stays_text(page, view)
     stays_text(visit(shutil.copy(download(page, "Save report"), tmp_path / "report.html").as_uri()), "main")
-    name = "<img src=x class=injected>.pdf"
-    page.locator("#source").locator("xpath=preceding-sibling::input").set_input_files(
-        {"name": name, "mimeType": "application/pdf", "buffer": b"x"}
-    )
-    expect(page.locator(".toast-body.error")).to_contain_text("injected")
+    hand_over(page, "#document textarea", "drop", {"<img src=x class=injected>.pdf": b"x"})
+    expect(page.locator("#message")).to_contain_text("injected")
 
     page.get_by_role("button", name="Send to review").click()
     expect(page.get_by_text("Sent to review.")).to_be_visible()

@@ -12,6 +12,7 @@ import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 
+from factify.examples import EXAMPLES
 from factify.review.access import AccessError, Visitor, reviewer_name
 from tests.conftest import running_app
 from tests.reviewing import fill
@@ -132,7 +133,8 @@ def test_every_review_endpoint_refuses_a_stranger(app):
         for action in ACTIONS:
             reply = review(client, url, action=action, ticket=ticket, label="Refute")
             assert reply.keys() == {"error", "refused"} and reply["refused"]
-    for handler, data in (("import_table", [None, False]), ("send_to_review", [None]), ("send_unsure", [None])):
+    send = json.dumps({"action": "send", "values": {"token": "", "source": 0}})
+    for handler, data in (("import_table", [None, False]), ("check_answers", [send]), ("send_unsure", [None])):
         assert "Review is open only" in call(url, handler, data, stranger)
         assert "Review is open only" not in call(url, handler, data)
     assert httpx.get(f"{url}gradio_api/file={studio.store().folder}/review.sqlite3").status_code == 403
@@ -151,7 +153,7 @@ def test_passwords_lock_the_app_and_name_the_reviewer(checker, monkeypatch):
             client.post(f"{url}login", data={"username": name, "password": word}).is_success for name, word in logins
         ] == [False, False, True]
         review(client, url, action="label", label="Refute", ticket=review(client, url, action="next")["ticket"])
-        assert [record.reviewer for record in studio.store().records("kind = 'decision'")] == ["ana"]
+        assert [record.reviewer for record in studio.store().records_of_kind("decision")] == ["ana"]
 
 
 @pytest.mark.parametrize(
@@ -189,6 +191,6 @@ def test_a_space_without_a_backup_has_only_the_demo(checker, monkeypatch):
     monkeypatch.setenv("SPACE_ID", "team/studio")
     studio = Studio()
     studio.use(checker)
-    assert studio.is_demo(studio.queue()) and studio.queue().store.totals()["open"] == 5
+    assert studio.is_demo(studio.queue()) and studio.queue().store.totals()["open"] == len(EXAMPLES)
     with pytest.raises(StoreError, match="factify deploy"):
         studio.store()

@@ -1,12 +1,10 @@
-// Links between words, and jumps to passages. Listeners sit on the document, since the views are replaced whole.
-function scrollToPassage(within, rank = 1) {
-  for (const box of within.querySelectorAll(".passages")) {
-    const passage = box.querySelector(`[data-rank="${rank}"]`);
-    if (passage) box.scrollTop = passage.offsetTop - 24;
-  }
-}
-
+// Links between words, jumps to passages, and the slider between two pictures.
+// Listeners sit on the document, since the views are replaced whole.
 (() => {
+  function scrollTo(passage) {
+    passage.closest(".passages").scrollTop = passage.offsetTop - 24;
+  }
+
   function light(event) {
     for (const word of document.querySelectorAll(".why .linked")) word.classList.remove("linked");
     document.querySelector(".why.linking")?.classList.remove("linking");
@@ -29,7 +27,10 @@ function scrollToPassage(within, rank = 1) {
   document.addEventListener("focusin", light);
   document.addEventListener("click", (event) => {
     const jump = event.target.closest?.(".why [data-jump]");
-    if (jump) scrollToPassage(jump.closest(".why"), jump.dataset.jump);
+    if (jump) scrollTo(jump.closest(".why").querySelector(`[data-rank="${jump.dataset.jump}"]`));
+  });
+  document.addEventListener("input", ({ target }) => {
+    target.closest(".compared")?.style.setProperty("--split", `${target.value}%`);
   });
 
   // A view opens at its best passage, unless that would hide an earlier one that fits too.
@@ -39,9 +40,9 @@ function scrollToPassage(within, rank = 1) {
       const first = box.querySelector("[data-rank]");
       if (!first || placed.has(first) || !box.clientHeight) continue;
       placed.add(first);
-      const best = box.querySelector('[data-rank="1"]');
+      const best = box.querySelector(".decides") ?? box.querySelector('[data-rank="1"]') ?? first;
       const fits = best.offsetTop + best.offsetHeight - first.offsetTop < box.clientHeight - 24;
-      scrollToPassage(box.parentElement, fits ? first.dataset.rank : 1);
+      if (!best.closest("table")) scrollTo(fits ? first : best);
     }
   }
   new MutationObserver(place).observe(document.documentElement, { childList: true, subtree: true });

@@ -1,0 +1,39 @@
+"""What several sources say of a claim, as HTML."""
+
+from markupsafe import Markup
+
+from factify.inputs.images import read_image, to_jpeg
+from factify.inputs.pair import Pair
+from factify.inputs.source import Source
+from factify.report.checked import Checked
+from factify.report.rendering import data_uri, render
+from factify.report.verdict_view import deciding_quote, verdict_view
+from factify.weighing import Finding
+
+THUMBNAIL_SIDE = 240
+
+
+def sources_view(checked: Checked, with_buttons: bool = False) -> Markup:
+    # A search always finds something, but each source that the user gave is accounted for in full view.
+    idle = [number for number, one in enumerate(checked.findings) if not (one.bears or one.source.same_photo)]
+    return render(
+        "sources",
+        checked=checked,
+        apart=idle if checked.searched else [],
+        quotes=[deciding_quote(one.verdict, one.source.document, context=0) for one in checked.findings],
+        thumbnail=_thumbnail,
+        with_buttons=with_buttons,
+    )
+
+
+def finding_view(checked: Checked, finding: Finding, photo_changed: bool = False) -> Markup:
+    """One source's verdict, with a warning where the source counts as something else among the others."""
+    texts = Pair(checked.claim, finding.source.document)
+    card = verdict_view(finding.verdict, texts, finding.source.title, photo_changed)
+    return card if checked.is_one_pair else render("opened_source", finding=finding) + card
+
+
+def _thumbnail(source: Source) -> str:
+    if not (source.same_photo and source.document_image):
+        return ""
+    return data_uri(to_jpeg(read_image(source.document_image, "document image"), THUMBNAIL_SIDE))
