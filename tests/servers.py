@@ -7,19 +7,23 @@ import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from tests.bucket import Bucket, Limits
 
 TOKEN, READ_TOKEN, SPACE_TOKEN = "hf_write", "hf_read", "hf_space"
 
 
 @contextmanager
 def serving(answer):
-    """`answer(method, path, headers, body)` gives a status, a body, and headers."""
+    """`answer(method, path, headers, body)` gives a status, a body, and headers. The header ":query" has the query."""
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            status, content, headers = answer(self.command, unquote(urlsplit(self.path).path), self.headers, body)
+            address = urlsplit(self.path)
+            self.headers[":query"] = address.query
+            status, content, headers = answer(self.command, unquote(address.path), self.headers, body)
             content = content if isinstance(content, bytes) else json.dumps(content).encode()
             self.send_response(status)
             for name, value in {"Content-Length": len(content), **headers}.items():
@@ -28,7 +32,7 @@ def serving(answer):
             if self.command != "HEAD":
                 self.wfile.write(content)
 
-        do_GET = do_HEAD = do_POST = respond
+        do_GET = do_HEAD = do_POST = do_PUT = respond
 
         def log_message(self, *_):
             pass
@@ -43,22 +47,33 @@ def serving(answer):
 
 class Hub:
     def __init__(self):
-        self.repos, self.url = {}, ""
+        self.repos, self.url, self.limits = {}, "", Limits()
+        # The signed-in account, and each organisation's members.
+        self.user, self.members = "team", {}
+        self.requests = []
 
     def create(self, kind, name, private, **extra):
         empty = {"private": private, "files": {}, "secrets": {}, "variables": {}, **extra}
+        if kind == "bucket":
+            empty["files"] = Bucket(f"{self.url}/api/buckets/{name}")
         return self.repos.setdefault((kind, name), empty)
 
     def __call__(self, method, path, headers, body):
+        self.requests.append((method, path))
+        if refusal := self.limits.refusal(path):
+            return refusal
         token = headers.get("authorization", "").removeprefix("Bearer ")
         if token not in (TOKEN, READ_TOKEN, SPACE_TOKEN):
             return 401, {"error": "Invalid credentials"}, {}
         if path == "/api/whoami-v2":
             return (
                 200,
-                {"name": "team", "auth": {"accessToken": {"role": "read" if token == READ_TOKEN else "write"}}},
+                {"name": self.user, "auth": {"accessToken": {"role": "read" if token == READ_TOKEN else "write"}}},
                 {},
             )
+        if found := re.fullmatch(r"/api/organizations/([^/]+)/members", path):
+            names = self.members.get(found[1])
+            return (200, [{"user": name} for name in names], {}) if names else (404, {}, {})
         if path == "/api/validate-yaml":
             return 200, {"errors": [], "warnings": []}, {}
         if path == "/api/repos/create":
@@ -69,11 +84,16 @@ class Hub:
         kind, name, rest = re.fullmatch(
             r"(?:/api)?(?:/(model|dataset|space|bucket)s)?/([^/]+/[^/]+)/?(.*)", path
         ).groups()
-        if kind == "bucket" and method == "POST":
+        if kind == "bucket" and method == "POST" and not rest:
             self.create(kind, name, _private(json.loads(body)))
             return 200, {"url": f"{self.url}/buckets/{name}"}, {}
         if not (repo := self.repos.get((kind or "model", name))):
             return 404, {}, {"X-Error-Code": "RepoNotFound"}
+        if kind == "bucket":
+            if rest:
+                return repo["files"](rest, parse_qs(headers[":query"]), body)
+            facts = {"createdAt": "2027-01-01T00:00:00.000Z", "size": 0, "totalFiles": 0}
+            return 200, {"id": name, "private": repo["private"], **facts}, {}
         return self._in_repo(repo, name, rest, body)
 
     def _in_repo(self, repo, name, rest, body):
@@ -86,7 +106,7 @@ class Hub:
                 "sha": commit,
                 "siblings": [{"rfilename": one} for one in files],
             }
-            return 200, facts | {"createdAt": "2027-01-01T00:00:00.000Z", "size": 0, "totalFiles": 0}, {}
+            return 200, facts, {}
         if action == "tree":
             return (
                 200,
@@ -115,6 +135,9 @@ class Hub:
                 },
                 {},
             )
+        if action == "settings":
+            repo["private"] = _private(asked)
+            return 200, {}, {}
         if action == "hardware":
             repo["hardware"] = asked["flavor"]
             return 200, {"stage": "BUILDING", "hardware": {"current": None, "requested": asked["flavor"]}}, {}

@@ -28,6 +28,9 @@ Packed = TypeVar("Packed", bound=Parcel)
 class Parcels(Protocol[Packed]):
     """A store's account of which file of the backup holds each of its changes. Threads share it."""
 
+    # How its files' names end. Any other file in their folder is left alone.
+    suffix: str
+
     def waiting(self) -> int:
         """How many changes are in no file yet."""
 

@@ -7,11 +7,23 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from huggingface_hub import HfApi, errors
+
 from factify.errors import InputError, ModelError
+from factify.hub.download import DEFAULT_MODEL
+from factify.hub.model_files import pinned_parts
+from factify.hub.publish import hub, prepare_repository, upload
 
 PACKAGES = ("factify", "train")
 SHIPPED_SUFFIXES = (".py", ".sql", ".html", ".css", ".js", ".svg", ".toml", ".json", ".md", ".safetensors")
 HARDWARE = {"zero-gpu": "zero-a10g", "cpu": "cpu-basic"}
+# What the built-in model's encoders are loaded from. Without a list, a Space preloads every format of the weights.
+_TEXT_FILES = "config.json,tokenizer.json,model.safetensors"
+PRELOADED_FILES = {
+    "text": _TEXT_FILES,
+    "passage": _TEXT_FILES,
+    "image": "config.json,preprocessor_config.json,model.safetensors",
+}
 ENTRY_POINT = 'from factify.ui.app import main\n\nif __name__ == "__main__":\n    main()\n'
 
 
@@ -26,6 +38,7 @@ class Deployment:
     reviewers: str | None = None
     # For the Space itself: it writes the backup and reads a private model.
     space_token: str | None = None
+    open_library: bool | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", self.space):
@@ -34,6 +47,30 @@ class Deployment:
             raise InputError("A Space cannot read your folder; run `factify-train push` and give --model the Hub id.")
         if self.reviewers and not re.fullmatch(r"[\w.,\s-]+", self.reviewers):
             raise InputError("--reviewers takes Hugging Face names, separated by commas and with no passwords.")
+        if not self.public and self.is_reviewer(self.owner):
+            # Only a person can review, so the owner is no organisation.
+            self.refuse_locking_out(let_in={self.owner})
+
+    @property
+    def owner(self) -> str:
+        return self.space.partition("/")[0]
+
+    @property
+    def reviewer_names(self) -> list[str]:
+        return [name.strip() for name in (self.reviewers or "").split(",") if name.strip()]
+
+    def is_reviewer(self, name: str) -> bool:
+        return name.lower() in map(str.lower, self.reviewer_names)
+
+    def refuse_locking_out(self, let_in: set[str]) -> None:
+        """A private Space is a 404 to all but its owner, or the members of the organisation that owns it."""
+        allowed = {name.lower() for name in let_in}
+        if outside := [name for name in self.reviewer_names if name.lower() not in allowed]:
+            raise InputError(
+                f'{", ".join(outside)} could not open the private Space "{self.space}"; pass --public (anyone can then '
+                "check claims, and only the reviewers see Review), or deploy it as ORGANISATION/SPACE to an "
+                "organisation that all the reviewers belong to."
+            )
 
     @property
     def bucket(self) -> str:
@@ -42,7 +79,8 @@ class Deployment:
     @property
     def variables(self) -> dict[str, str]:
         backup = f"hf://buckets/{self.bucket}" if self.space_token else None
-        values = {"FACTIFY_MODEL": self.model, "FACTIFY_BACKUP": backup}
+        library = None if self.open_library is None else str(int(self.open_library))
+        values = {"FACTIFY_MODEL": self.model, "FACTIFY_BACKUP": backup, "FACTIFY_OPEN_LIBRARY": library}
         return {name: value for name, value in values.items() if value is not None}
 
     @property
@@ -64,6 +102,8 @@ def deploy(deployment: Deployment, dry_run: bool = False) -> str:
         ]
         if not deployment.space_token:
             plan.append("No backup is set by this run. Real review needs one: add --space-token.")
+        if deployment.reviewers and not deployment.public:
+            plan.append(f"Only {deployment.owner}, or its members if it is an organisation, can open a private Space.")
         if dry_run:
             return "\n".join([*plan, "Dry run: nothing was sent."])
         _send(deployment, Path(scratch))
@@ -104,19 +144,24 @@ def space_header() -> str:
         "hf_oauth": "true",
         "license": "mit",
     }
-    return "---\n" + "".join(f"{name}: {value}\n" for name, value in values.items()) + "---\n"
+    # Preloaded files are built into the Space's image, so a wake from sleep downloads nothing.
+    preloads = [f"  - {name} {PRELOADED_FILES[part]} {commit}" for part, name, commit in pinned_parts(DEFAULT_MODEL)]
+    lines = ["---", *(f"{name}: {value}" for name, value in values.items()), "preload_from_hub:", *preloads, "---"]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _send(deployment: Deployment, folder: Path) -> None:
-    from factify.hub.publish import hub, prepare_repository, upload
-
     space = deployment.space
     with hub(space) as api:
         if deployment.space_token:
             with hub("the Space's token"):
                 api.whoami(token=deployment.space_token)
+        if deployment.reviewer_names and not deployment.public:
+            _check_reviewers(api, deployment)
         hardware = HARDWARE[deployment.hardware or "zero-gpu"]
         prepare_repository(space, "space", deployment.public, space_sdk="gradio", space_hardware=hardware)
+        if deployment.public and api.repo_info(space, repo_type="space").private:
+            api.update_repo_settings(space, repo_type="space", private=False)
         if deployment.hardware:
             api.request_space_hardware(space, hardware)  # type: ignore[arg-type]
         if deployment.space_token:
@@ -131,3 +176,15 @@ def _send(deployment: Deployment, folder: Path) -> None:
             api.add_space_variable(space, name, value)
     stale = [f"{package}/*" for package in PACKAGES]
     upload(space, "space", folder, "Deploy Factify Studio", delete_patterns=stale)
+
+
+def _check_reviewers(api: HfApi, deployment: Deployment) -> None:
+    if api.whoami()["name"].lower() == deployment.owner.lower():
+        members = {deployment.owner}
+    else:
+        try:
+            members = {member.username for member in api.list_organization_members(deployment.owner)}
+        except errors.HfHubHTTPError:
+            # A token may write to an organisation and not see its members. The plan says who is let in.
+            return
+    deployment.refuse_locking_out(let_in=members)

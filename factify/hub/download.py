@@ -1,74 +1,65 @@
 """Finding model files: in a folder, in the cache or on the Hub."""
 
-import contextlib
-import json
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import HfApi, RepoFile, errors, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.utils import httpx
 
 from factify.errors import ModelError
+from factify.hub.model_files import (
+    CARD_FILE,
+    CONFIG_FILE,
+    MODEL_FILES,
+    QUICK,
+    RESULTS_FILE,
+    has_preprocessing,
+    has_weights,
+    needed_files,
+    pinned_encoders,
+)
+from factify.hub.progress import FileProgress, counting, progress
+
+__all__ = ["CARD_FILE", "MODEL_FILES", "QUICK", "RESULTS_FILE", "pinned_encoders", "progress"]
 
 DEFAULT_MODEL = Path(__file__).parents[1] / "model" / "weights"
-CARD_FILE, RESULTS_FILE = "README.md", "results.json"
-# A model with two readers keeps the small one here, as a whole model of its own.
-QUICK = "quick"
-_OWN_FILES = (
-    *("config.json", "processor_config.json", "tokenizer.json", "tokenizer_config.json", CARD_FILE, RESULTS_FILE),
-    *("model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors"),
-)
-# All that a saved model consists of. Anything else in its folder stays there.
-MODEL_FILES = (*_OWN_FILES, *(f"{QUICK}/{name}" for name in _OWN_FILES))
-_SMALL_FILES = ["*.json", "*.txt", "*.model", "README.md"]
-_SAFE_WEIGHTS = ["model*.safetensors"]
-_OLDER_WEIGHTS = ["pytorch_model*.bin"]
+
+
+@dataclass(frozen=True)
+class _Missing:
+    """A file that the cache lacks."""
+
+    repository: str
+    commit: str
+    name: str
+    size: int
 
 
 def model_folder(name: str | Path) -> Path:
-    """The folder of a Factify model. A `Path` is never one of the two built-in names."""
+    """The folder of a Factify model, with its encoders in the cache. A `Path` is never one of the built-in names."""
     if name in ("default", QUICK):
-        return DEFAULT_MODEL / QUICK if name == QUICK else DEFAULT_MODEL
-    return local_folder(name)
-
-
-def pinned_encoders(folder: Path) -> dict[str, str]:
-    """The Hub repositories that a saved model loads, each with its commit."""
-    paths = (path for path in (folder / "config.json", folder / QUICK / "config.json") if path.exists())
-    configs = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
-    return {
-        config[f"{part}_encoder"]: config[f"{part}_revision"]
-        for config in configs
-        for part in ("text", "image", "passage")
-        if config.get(f"{part}_revision")
-    }
+        folder = DEFAULT_MODEL / QUICK if name == QUICK else DEFAULT_MODEL
+    else:
+        folder = local_folder(name)
+    _download([file for encoder in pinned_encoders(folder).items() for file in _missing_files(*encoder)])
+    return folder
 
 
 def local_folder(name: str | Path, revision: str | None = None) -> Path:
-    """A folder that holds the model `name`, downloaded with progress if need be."""
+    """A folder that holds the model or encoder `name`, downloaded with progress if need be."""
     if Path(name).is_dir():
         return Path(name)
     name = str(name)
-    try:
-        if revision:
-            # A pinned commit cannot change, so a whole cached copy needs no request.
-            with contextlib.suppress(errors.LocalEntryNotFoundError):
-                folder = _download(name, revision, _SAFE_WEIGHTS, cached_only=True)
-                if _has_weights(folder):
-                    return folder
-        # Small files come first, so that weights in the cache mean a whole download.
-        _download(name, revision, [])
-        folder = _download(name, revision, _SAFE_WEIGHTS)
-        return folder if _has_weights(folder) else _download(name, revision, _OLDER_WEIGHTS)
-    except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
-        raise ModelError(
-            f'The model "{name}" is neither a folder nor a Hub repository that you can read; '
-            "check the name, and for a private one set HF_TOKEN."
-        ) from None
-    except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled, errors.HfHubHTTPError, httpx.HTTPError):
-        raise ModelError(
-            f'The Hugging Face Hub cannot be reached and "{name}" is not cached; '
-            "connect to the internet once so that it can be downloaded."
-        ) from None
+    with _reaching(name):
+        # A pinned commit needs no request. For a branch, the cache answers if the Hub cannot.
+        commit = HfApi().resolve_revision(name, revision=revision).resolved
+    _download(_missing_files(name, commit))
+    if not (folder := _cached_folder(name, commit)):
+        raise ModelError(f'The Hub repository "{name}" has no {CONFIG_FILE}, so it holds no model; check the name.')
+    return folder
 
 
 def pinned_revision(name: str, folder: Path) -> str | None:
@@ -76,17 +67,70 @@ def pinned_revision(name: str, folder: Path) -> str | None:
     return None if Path(name).is_dir() else folder.name
 
 
-def _download(name: str, revision: str | None, weights: list[str], cached_only: bool = False) -> Path:
-    patterns = _SMALL_FILES + weights
-    patterns += [f"{QUICK}/{pattern}" for pattern in patterns]
-    # Encoders keep exports for other runtimes in subfolders, and "*" crosses a slash.
-    exports = ["onnx/*", "openvino/*", "coreml/*", "runs/*", "checkpoint*/*"]
-    return Path(
-        snapshot_download(
-            name, revision=revision, allow_patterns=patterns, ignore_patterns=exports, local_files_only=cached_only
-        )
-    )
+def _cached_folder(repository: str, commit: str) -> Path | None:
+    with _reaching(repository):
+        config = try_to_load_from_cache(repository, CONFIG_FILE, revision=commit)
+    return Path(config).parent if isinstance(config, str) else None
 
 
-def _has_weights(folder: Path) -> bool:
-    return any(any(folder.glob(pattern)) for pattern in _SAFE_WEIGHTS + _OLDER_WEIGHTS)
+def _missing_files(repository: str, commit: str) -> list[_Missing]:
+    folder = _cached_folder(repository, commit)
+    if folder and has_weights(folder) and has_preprocessing(folder):
+        return []
+    try:
+        sizes = _file_sizes(repository, commit)
+    except ModelError:
+        if folder and has_weights(folder):
+            return []
+        raise
+    names = [name for name in needed_files(sizes) if not (folder and (folder / name).exists())]
+    return [_Missing(repository, commit, name, sizes[name]) for name in names]
+
+
+def _file_sizes(repository: str, commit: str) -> dict[str, int]:
+    api = HfApi()
+    with _reaching(repository):
+        # With no connection this fails at once, where the listing would try for half a minute.
+        api.repo_info(repository, revision=commit)
+        entries = api.list_repo_tree(repository, recursive=True, revision=commit)
+        return {entry.path: entry.size for entry in entries if isinstance(entry, RepoFile)}
+
+
+def _download(files: list[_Missing]) -> None:
+    """The Hub's client resumes a transfer that breaks off, and waits out a rate limit."""
+    if not files:
+        return
+    with counting(sum(file.size for file in files)) as whole:
+        for file in files:
+            part = FileProgress(whole, file.size)
+            with _reaching(file.repository):
+                hf_hub_download(file.repository, file.name, revision=file.commit, tqdm_class=part)  # type: ignore[call-overload]
+            part.finish()
+
+
+@contextmanager
+def _reaching(repository: str) -> Iterator[None]:
+    try:
+        yield
+    except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
+        raise ModelError(
+            f'The model "{repository}" is neither a folder nor a Hub repository that you can read; '
+            "check the name, and for a private one set HF_TOKEN."
+        ) from None
+    except (
+        errors.RevisionResolutionError,
+        errors.LocalEntryNotFoundError,
+        errors.OfflineModeIsEnabled,
+        httpx.HTTPError,
+    ):
+        raise ModelError(
+            f'The Hugging Face Hub cannot be reached and "{repository}" is not cached; '
+            "connect to the internet once so that it can be downloaded."
+        ) from None
+    # Xet, which moves the Hub's large files, fails with a bare RuntimeError or OSError.
+    except (RuntimeError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+            fix = "make room, or set HF_HOME to a folder on another disk"
+        else:
+            fix = "try again, and if a proxy is in the way set HF_HUB_DISABLE_XET=1"
+        raise ModelError(f'The download of "{repository}" failed ({error}); {fix}.') from None

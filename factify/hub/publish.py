@@ -28,6 +28,11 @@ def hub(repository: str) -> Iterator[HfApi]:
         raise ModelError(f'The Hub refused "{repository}" (HTTP {status}); {fix}.') from None
     except (httpx.HTTPError, errors.OfflineModeIsEnabled):
         raise ModelError("The Hugging Face Hub cannot be reached; check the connection and run this again.") from None
+    except ModelError:
+        raise
+    # Xet, which moves the Hub's large files, fails with a bare RuntimeError or OSError.
+    except (RuntimeError, OSError) as error:
+        raise ModelError(f'The upload to "{repository}" failed ({error}); run this again.') from None
 
 
 def prepare_repository(repository: str, kind: str, public: bool = False, **options: Any) -> str:
