@@ -36,6 +36,10 @@ _NEAR_NAMES = {
 _STAND_INS = {"claim": ("claim_ocr", "claim_image"), "document": ("document_ocr",)}
 
 
+class NoHeader(InputError):
+    """No line names the columns that are required."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """How to read a table. With nothing set, it takes our own layout and both of Factify's."""
@@ -46,6 +50,8 @@ class Layout:
     # The table's labels, to ours, or to "" for none: {"entailment": "support", "-1": ""}.
     labels: Mapping[str, str] = field(default_factory=dict)
     required: Sequence[str] = ("claim", "document")
+    # For a table of another kind: any one of these plain names makes a header, in place of `required`.
+    any_of: Sequence[str] = ()
     # Columns that are the user's own, though they have one of our names.
     own: Collection[str] = ()
 
@@ -60,9 +66,10 @@ class Layout:
     def meaning(self, name: str) -> str | None:
         """The field that a column of this name could fill."""
         mapped = {plain_name(theirs): _EXACT_NAMES[plain_name(ours)] for ours, theirs in self.columns.items()}
-        if plain_name(name) in mapped:
-            return mapped[plain_name(name)]
-        meaning = _usual_meaning(plain_name(name))
+        plain = plain_name(name)
+        if plain in mapped:
+            return mapped[plain]
+        meaning = _usual_meaning(plain)
         return None if name in self.own or meaning in mapped.values() else meaning
 
     def fields(self, names: Iterable[str], table: str) -> dict[str, str]:
@@ -81,19 +88,24 @@ class Layout:
         return spellings.get(value.casefold(), value)
 
     def is_header(self, names: Iterable[str]) -> bool:
+        if self.any_of:
+            return any(plain_name(name) in self.any_of for name in names)
         meanings = set(map(self.meaning, names))
         return all(meanings & {name, *_STAND_INS.get(name, ())} for name in self.required)
 
     def header_rank(self, names: Collection[str]) -> tuple[bool, bool]:
         """Where one column is enough, a title can pass for the header, so a line with more of ours goes first."""
-        return self.is_header(names), len(set(map(self.meaning, names)) - {None}) > 1
+        known = [name for name in names if self.meaning(name) or plain_name(name) in self.any_of]
+        return self.is_header(names), len(known) > 1
 
-    def no_header(self, table: str) -> InputError:
+    def no_header(self, table: str, more: str = "") -> NoHeader:
+        if self.any_of:
+            return NoHeader(f'The table "{table}" has no header with a column "{self.any_of[0]}"; add one.{more}')
         wanted = " and ".join(f'"{self.columns.get(name, name)}"' for name in self.required)
         plural = len(self.required) > 1
-        return InputError(
+        return NoHeader(
             f'The table "{table}" has no header with the column{"s" if plural else ""} {wanted}; '
-            f"add or rename {'them' if plural else 'it'}."
+            f"add or rename {'them' if plural else 'it'}.{more}"
         )
 
     def require_mapped(self, names: Iterable[str], table: str) -> None:

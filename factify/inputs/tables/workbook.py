@@ -55,10 +55,10 @@ def _find_headers(book: Any, layout: Layout, table: str, say: Say) -> dict[str, 
         if any(map(layout.is_header, top)):
             headers[sheet.title] = top.index(max(top, key=layout.header_rank))
         elif any(map(any, top)):
-            skipped.append(f'"{sheet.title}" (no header of ours)')
+            skipped.append(f'"{sheet.title}" (it lacks the columns)')
     passed_over = f" Skipped: {', '.join(skipped)}." if skipped else ""
     if not headers:
-        raise InputError(f"{layout.no_header(table)}{passed_over if len(book.worksheets) > 1 else ''}")
+        raise layout.no_header(table, passed_over if len(book.worksheets) > 1 else "")
     if skipped or len(headers) > 1:
         titles = ", ".join(f'"{title}"' for title in headers)
         say(f"Sheets read: {titles}.{passed_over}")
