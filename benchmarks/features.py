@@ -13,7 +13,7 @@ from benchmarks import inputs
 from benchmarks.common import arguments, checks, median_seconds, record, seconds, server
 from factify import Checker
 from factify.inputs.documents.read import read_source
-from factify.inputs.ocr import read_picture_text
+from factify.inputs.ocr import read_picture
 from tests.browser.chromium import LAPTOP, chromium, open_tab
 from tests.tiny import flags
 
@@ -47,7 +47,7 @@ def in_python(checker, files):
     yield "Check and explain", median_seconds(lambda pair: checker.explain(**pair), [files.pair])
     for kind, name in KINDS.items():
         yield name, median_seconds(read_source, [files.sources[kind]])
-    yield "Read a picture's text", median_seconds(lambda path: read_picture_text(path, "image"), [files.screenshot])
+    yield "Read a picture's text", median_seconds(read_picture, [files.screenshot])
     yield "Batch", seconds(list, checker.check_many(files.rows))
 
 

@@ -53,7 +53,7 @@ def _check(arguments: Any) -> None:
     if arguments.report:
         text = _report(checked, arguments.report.suffix.lower()[1:], ruling, load)
         with replacing(arguments.report) as draft:
-            draft.write_text(text, encoding="utf-8")
+            draft.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _ruling(arguments: Any) -> Ruling | None:

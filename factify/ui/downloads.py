@@ -50,7 +50,7 @@ class Downloads:
 
     def offer_text(self, name: str, text: str) -> str:
         def write(folder: Path) -> Path:
-            (folder / name).write_text(text, encoding="utf-8")
+            (folder / name).write_text(text, encoding="utf-8", errors="replace")
             return folder / name
 
         return self.offer(write)

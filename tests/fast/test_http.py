@@ -15,7 +15,9 @@ from gradio_client.exceptions import AppError
 from factify.examples import EXAMPLES
 from factify.review.access import AccessError, Visitor, reviewer_name
 from tests.conftest import running_app
+from tests.endpoints import asked, called
 from tests.reviewing import fill
+from tests.scripted import ScriptedChecker
 from tests.servers import serving
 from tests.tiny import encoded, photo
 
@@ -56,6 +58,37 @@ def test_check_gives_the_same_numbers_and_plain_errors(app, checker, tmp_path):
             client.predict(**texts | change, api_name="/check")
 
 
+def test_check_takes_pictures_left_out_or_bare_and_says_what_is_wrong_with_others():
+    bare = base64.b64encode(encoded(photo(1))).decode()
+    inline, texts = f"data:image/jpeg;base64,{bare}", ["The bridge", "The bridge fell."]
+    with running_app(ScriptedChecker()) as (url, _):
+        assert called(url, "check", *texts)[0]["label"] == "Support_Text"
+        assert called(url, "check", *texts, inline, {"url": inline})[0]["label"] == "Support_Multimodal"
+        for picture in (bare, "post.jpg", 7, [inline], {"data": inline}, {"path": 7}):
+            assert "The claim image is in no form that is read" in called(url, "check", *texts, picture)["error"]
+        assert "not uploaded" in called(url, "check", *texts, {"path": "a\0.jpg"})["error"]
+        assert "The document is empty" in called(url, "check", "The bridge")["error"]
+        assert "The claim must be text" in called(url, "check", ["The bridge"], "It fell.")["error"]
+        event = httpx.post(f"{url}gradio_api/call/v2/check", json={"claim": texts[0], "document": texts[1]}).json()
+        assert "Support_Text" in httpx.get(f"{url}gradio_api/call/v2/check/{event['event_id']}").text
+
+
+def test_the_pages_own_requests_are_checked_too(tmp_path):
+    (tmp_path / "own.txt").write_text("A private note.")
+    checker, pair = (
+        ScriptedChecker(),
+        {"claim": "The bridge \ud83d", "picture": "", "sources": [{"document": "A bridge"}]},
+    )
+    with running_app(checker) as (url, _):
+        assert "not uploaded" in asked(url, "check_inputs", "open_files", paths=[str(tmp_path / "own.txt")])["error"]
+        for action, values in (("_checked", {"token": ""}), ("check", {"claim": 1}), ("open", {"token": []})):
+            assert "malformed" in asked(url, "check_answers", action, **values)["error"]
+        assert "at most 20" in asked(url, "check_answers", "check", **pair | {"sources": pair["sources"] * 21})["error"]
+        token = asked(url, "check_answers", "check", **pair)["token"]
+        checker.name = "another"
+        assert "has been switched" in asked(url, "check_answers", "explain", token=token, source=0, heat={})["error"]
+
+
 @pytest.mark.parametrize(("language", "runner"), [("python", [sys.executable, "-c"]), ("bash", ["bash", "-ec"])])
 def test_the_documented_examples_run(app, tmp_path, language, runner):
     if language == "bash" and not shutil.which("curl"):
@@ -72,14 +105,14 @@ def test_the_documented_examples_run(app, tmp_path, language, runner):
 
 def test_no_input_makes_the_server_fetch_or_read(app, tmp_path):
     photo(1).save(tmp_path / "own.jpg")
-    url, asked, meta = app[0], [], {"meta": {"_type": "gradio.FileData"}}
-    with serving(lambda *request: asked.append(request) or (200, encoded(photo(1)), {})) as host:
+    url, fetched, meta = app[0], [], {"meta": {"_type": "gradio.FileData"}}
+    with serving(lambda *request: fetched.append(request) or (200, encoded(photo(1)), {})) as host:
         remote = {"path": f"{host}/a.jpg", **meta}
         for data in (["a", "b", remote, None], [remote, "b", None, None]):
             assert "fetches no URL" in call(url, "check", data)
         for route in ("file=", "proxy="):
             assert "fetches no URL" in httpx.get(f"{url}gradio_api/{route}{host}/a.jpg").text
-    assert not asked
+    assert not fetched
     for own in ({"path": str(tmp_path / "own.jpg")}, {"path": str(tmp_path / "own.jpg"), **meta}):
         assert '"success":false' in call(url, "check", ["a", "b", own, own])
     inline = {"url": "data:image/jpeg;base64," + base64.b64encode(encoded(photo(1))).decode()}
@@ -154,6 +187,8 @@ def test_passwords_lock_the_app_and_name_the_reviewer(checker, monkeypatch):
         ] == [False, False, True]
         review(client, url, action="label", label="Refute", ticket=review(client, url, action="next")["ticket"])
         assert [record.reviewer for record in studio.store().records_of_kind("decision")] == ["ana"]
+        export = url + review(client, url, action="export")["download"]
+        assert [visitor.get(export).status_code for visitor in (httpx, client)] == [401, 200]
 
 
 @pytest.mark.parametrize(

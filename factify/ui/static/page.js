@@ -126,5 +126,5 @@ window.factify = (() => {
     document.addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
   }
 
-  return { url, make, visibleBand, reveal, say, ask, upload, download, whenPresent };
+  return { url, make, visibleBand, reveal, say, post, ask, upload, download, whenPresent };
 })();
