@@ -1,15 +1,17 @@
 """Finds one photo inside another: SIFT keypoints that agree on one shift, turn and scale, mirrored or not."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 import torch
 from PIL import Image
 
+from factify.inputs.opencv import keep_to_our_cores
 from factify.parallel import in_parallel
 from factify.pictures.overlay import find_overlay, only_the_template_agrees
+from factify.pictures.screenshots import Box, photo_box, photo_mask, say_different_things
 
 # Pictures are scaled to the area of a square of this side.
 SIDE = 256
@@ -23,6 +25,7 @@ TELLING_AREA = 0.02
 CONCLUSIVE = 30
 # Below this strength, keypoints have found too little to go by.
 UNCONVINCING = 0.5
+WORTH_DOUBTING = 0.25
 # A descriptor is 4 x 4 cells of 8 directions; this order of them describes the mirror image.
 _MIRRORED = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8) % 8].ravel()
 
@@ -44,7 +47,7 @@ class Agreement:
 
     claim_points: np.ndarray
     document_points: np.ndarray
-    # From the claim's picture to the document's, at the size in which keypoints are found.
+    # From fractions of the claim's picture to fractions of the document's.
     transform: np.ndarray | None = None
 
     @property
@@ -68,13 +71,55 @@ _NONE = Agreement(np.zeros((0, 2), np.float32), np.zeros((0, 2), np.float32))
 
 
 def agreement(claim_image: Image.Image, document_image: Image.Image) -> Agreement:
-    claim, document = in_parallel(_detect, (claim_image, document_image), ahead=2)
+    """Where two pictures show the same photo. A layout that two screenshots share is not one."""
+    keep_to_our_cores()
+    images = (claim_image, document_image)
+    claim, document = in_parallel(_detect, images, ahead=2)
+    found = _match(claim, document)
+    if found.transform is None or found.strength < WORTH_DOUBTING:
+        return found
+    claim_photos, document_photos = photo_mask(claim_image, claim.size), photo_mask(document_image, document.size)
+    if claim_photos is None or document_photos is None:
+        return found
+    claim_box, document_box = photo_box(claim_photos), photo_box(document_photos)
+    columns, rows = (found.document_points * np.subtract(document.size, 1)).astype(int).T
+    if document_photos[rows, columns].mean() > 0.5:
+        return found
+    if claim_box and document_box:
+        return _between_parts(images, claim_box, document_box)
+    return _NONE if say_different_things(*images, found.transform, document_photos) else found
+
+
+def _between_parts(images: tuple[Image.Image, Image.Image], *boxes: Box) -> Agreement:
+    """The agreement of a part of each picture, in fractions of the whole pictures."""
+    parts = [image.crop(tuple(np.multiply(box, image.size * 2))) for image, box in zip(images, boxes, strict=True)]
+    found = _match(*in_parallel(_detect, parts, ahead=2))
+    if found.transform is None:
+        return _NONE
+    claim, document = (
+        np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]]) for left, top, right, bottom in boxes
+    )
+    return Agreement(
+        _moved(found.claim_points, claim),
+        _moved(found.document_points, document),
+        (document @ np.vstack([found.transform, [0, 0, 1]]) @ np.linalg.inv(claim))[:2],
+    )
+
+
+def _moved(points: np.ndarray, transform: np.ndarray) -> np.ndarray:
+    return (points @ transform[:2, :2].T + transform[:2, 2]).astype(np.float32)
+
+
+def _match(claim: Keypoints, document: Keypoints) -> Agreement:
     best = max((_agree(claim, document, mirrored) for mirrored in (False, True)), key=lambda one: len(one.claim_points))
     if best.strength < UNCONVINCING:
         best = _overlaid(claim, document) or best
     if best.transform is None or only_the_template_agrees(claim.grey, document.grey, best.transform):
         return _NONE
-    return best
+    # Until here the transform is between pixels, whose numbers stand for their middles.
+    in_pixels = best.transform.copy()
+    in_pixels[:, 2] += 0.5 - in_pixels[:, :2].sum(1) / 2
+    return replace(best, transform=in_pixels * [*claim.size, 1] / np.array(document.size)[:, None])
 
 
 def outline(points: np.ndarray) -> np.ndarray:
@@ -123,7 +168,7 @@ def _overlaid(claim: Keypoints, document: Keypoints) -> Agreement | None:
     for inner, outer in ((claim, document), (document, claim)):
         if found := find_overlay(inner.grey, outer.grey):
             transform, points = found
-            moved = points @ transform[:, :2].T + transform[:, 2]
+            moved = _moved(points, transform)
             own, other = (points / inner.size).astype(np.float32), (moved / outer.size).clip(0, 1).astype(np.float32)
             if inner is claim:
                 return Agreement(own, other, transform)

@@ -14,6 +14,7 @@ from factify.errors import InputError
 from factify.inputs.lettering.devanagari import read_devanagari
 from factify.inputs.lettering.lines import Line, Strip, Word
 from factify.inputs.lettering.shapes import UNREAD, UNSPACED
+from factify.inputs.opencv import keep_to_our_cores
 
 MOST_LINES = 1_500
 # Lines are looked for at this width at most, and a long picture in tiles that overlap by more than a line.
@@ -30,6 +31,7 @@ _TURN = threading.Lock()
 
 def read_lines(pixels: np.ndarray, field: str) -> tuple[list[Line], np.ndarray]:
     """The lines of an RGB picture, and the picture turned so that they are level."""
+    keep_to_our_cores()
     with _TURN:
         pixels, boxes = _upright(pixels, _find(pixels, field), field)
         strips = _strips(pixels, boxes)
@@ -195,7 +197,6 @@ def _words(text: str, places: np.ndarray, height: int) -> list[Word]:
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    cv2.setNumThreads(settings.cpu_cores())
     return RapidOCR(
         params={
             "Global.log_level": "critical",
