@@ -1,21 +1,48 @@
-"""The main text of a PDF, a saved web page, a Word file or a text file."""
+"""The text of a PDF, a Word file, a web page or a text file, as a person sees it."""
 
-import email
-import email.policy
-import re
-import threading
+import logging
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from email.message import Message
 from pathlib import Path
+
+import webencodings
 
 from factify.errors import InputError
 from factify.inputs import limits
-from factify.inputs.archives import open_zip
-from factify.inputs.encoding import encoding_of
+from factify.inputs.documents.document import Document, Unreadable
+from factify.inputs.documents.pdf.read import read_pdf
+from factify.inputs.documents.plain import read_markdown, read_text
+from factify.inputs.documents.web.read import read_web_archive, read_web_page
+from factify.inputs.documents.word.read import read_word
 
-# PDFium must not be entered by two threads at once.
-_PDFIUM = threading.Lock()
+Reader = Callable[[Path, str | None], Document]
+
+READERS: dict[str, Reader] = {
+    ".pdf": lambda path, _: read_pdf(path),
+    ".docx": lambda path, _: read_word(path),
+    ".html": read_web_page,
+    ".htm": read_web_page,
+    ".mhtml": read_web_archive,
+    ".mht": read_web_archive,
+    ".txt": read_text,
+    ".md": read_markdown,
+}
+_SIGNATURES = {b"%PDF": ".pdf", b"PK\x03\x04": ".docx"}
+_MEDIA_TYPES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/plain": ".txt", "text/markdown": ".md"}
 
 
-def read_source(path: str | Path) -> str:
+def read_source(path: str | Path, encoding: str | None = None) -> str:
+    """A file's text. `encoding` is for a text file or web page that is not Unicode; a guess is logged as a warning."""
+    document = read_document(path, encoding)
+    for note in document.notes:
+        logging.getLogger(__name__).warning(note)
+    return document.text
+
+
+def read_document(path: str | Path, encoding: str | None = None) -> Document:
+    """A file's text, with what the file says about itself and notes on how it was read."""
     path = Path(path)
     if not path.is_file():
         raise InputError(f'The source file "{path}" was not found; check its path.')
@@ -23,76 +50,40 @@ def read_source(path: str | Path) -> str:
         raise InputError(
             f'The source file "{path.name}" is of a kind that is not read; use one of {", ".join(READERS)}.'
         )
-    if path.stat().st_size > limits.SOURCE_FILE_BYTES:
-        raise InputError(f"The source file is over {limits.SOURCE_FILE_BYTES // limits.MEGABYTE} MB; use a part of it.")
-    text = READERS[path.suffix.lower()](path).replace("\r\n", "\n").strip()
-    if not text:
-        raise InputError(
-            f'The source file "{path.name}" holds no text; if it is a scan, add a page of it as the picture.'
-        )
-    if len(text) > limits.DOCUMENT_CHARACTERS:
-        raise InputError(f"The source file has over {limits.DOCUMENT_CHARACTERS:,} characters; use a part of it.")
-    return text
+    return _read(READERS[path.suffix.lower()], path, encoding, f'The source file "{path.name}"')
 
 
-def _pdf(path: Path) -> str:
-    import pypdfium2
+def read_download(data: bytes, content_type: str, url: str) -> Document:
+    """What a link led to. `content_type` is the whole header, and `url` the address after any redirects."""
+    header = Message()
+    header["Content-Type"] = content_type or "text/html"
+    subject = f'The source at "{url[:200]}"'
+    suffix = _SIGNATURES.get(data[:4]) or _MEDIA_TYPES.get(header.get_content_type())
+    if not suffix:
+        raise InputError(f"{subject} is not a web page, a PDF, a Word file or text; use another link.")
+    charset = webencodings.lookup(header.get_content_charset() or "")
+    reader = (lambda path, encoding: read_web_page(path, encoding, url)) if suffix == ".html" else READERS[suffix]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"download{suffix}")
+        if charset and suffix not in _SIGNATURES.values():
+            # As in a browser, a stray byte costs one character and not the page.
+            data = webencodings.decode(data, charset)[0].encode()
+        path.write_bytes(data)
+        document = _read(reader, path, "utf-8" if charset else None, subject)
+    return replace(document, url=document.url or url)
 
+
+def _read(reader: Reader, path: Path, encoding: str | None, subject: str) -> Document:
     try:
-        with _PDFIUM, pypdfium2.PdfDocument(path) as pdf:
-            if len(pdf) > limits.PDF_PAGES:
-                raise InputError(f"The source file has over {limits.PDF_PAGES:,} pages; use a part of it.")
-            pages = [page.get_textpage().get_text_range() for page in pdf]
-    except pypdfium2.PdfiumError:
-        raise InputError(
-            f'The source file "{path.name}" is damaged or locked with a password; save it again.'
-        ) from None
-    # PDFium marks a word that was hyphenated at the end of a line.
-    return "\n\n".join(_unwrap(re.sub("[\ufffe\x02]", "", page)) for page in pages)
-
-
-def _unwrap(page: str) -> str:
-    """Joins the lines that the page's width broke, and keeps headings and paragraph ends."""
-    lines = [line.strip() for line in page.splitlines()]
-    full = 0.7 * max(map(len, lines), default=0)
-    return "".join(line + (" " if len(line) > full else "\n") for line in lines).strip()
-
-
-def _web_page(markup: str | bytes) -> str:
-    import trafilatura
-
-    return trafilatura.extract(markup, include_comments=False) or ""
-
-
-def _web_archive(path: Path) -> str:
-    body = email.message_from_bytes(path.read_bytes(), policy=email.policy.default).get_body(("html",))
-    page = body.get_payload(decode=True) if body else b""
-    return _web_page(page) if isinstance(page, bytes) else ""
-
-
-def _word(path: Path) -> str:
-    import docx
-    from docx.table import Table
-
-    with open_zip(path, 2 * limits.SOURCE_FILE_BYTES):
-        try:
-            blocks = list(docx.Document(str(path)).iter_inner_content())
-        except (KeyError, ValueError, SyntaxError):
-            raise InputError(
-                f'The source file "{path.name}" is not a Word file that can be read; save it again.'
-            ) from None
-    return "\n".join(
-        "\n".join(" | ".join(cell.text for cell in row.cells) for row in block.rows)
-        if isinstance(block, Table)
-        else block.text
-        for block in blocks
-    )
-
-
-READERS = {
-    ".pdf": _pdf,
-    ".docx": _word,
-    **dict.fromkeys((".html", ".htm"), lambda path: _web_page(path.read_bytes())),
-    **dict.fromkeys((".mhtml", ".mht"), _web_archive),
-    **dict.fromkeys((".txt", ".md"), lambda path: path.read_text(encoding_of(path)[0]).removeprefix("\ufeff")),
-}
+        if path.stat().st_size > limits.SOURCE_FILE_BYTES:
+            raise Unreadable(f"is over {limits.SOURCE_FILE_BYTES // limits.MEGABYTE} MB; use a part of it")
+        document = reader(path, encoding)
+        if not (text := document.text.strip()):
+            raise Unreadable("holds no text; if its words are in a picture, add that as the source's picture")
+        if len(text) > limits.DOCUMENT_CHARACTERS:
+            raise Unreadable(f"has over {limits.DOCUMENT_CHARACTERS:,} characters; use a part of it")
+    except Unreadable as reason:
+        raise InputError(f"{subject} {reason}.") from None
+    except PermissionError:
+        raise InputError(f"{subject} cannot be opened; close it in other programs and check who may read it.") from None
+    return replace(document, text=text)

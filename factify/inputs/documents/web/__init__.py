@@ -1,0 +1,1 @@
+"""Web pages: what shows of the article, and what the page says about itself."""
