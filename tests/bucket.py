@@ -12,8 +12,15 @@ from urllib.parse import quote
 ALLOWANCE = {"api": 1000, "resolvers": 5000}
 WINDOW_SECONDS = 300
 PAGE_FILES = 1000
-# Xet reads these when it first starts. It would otherwise try a refused request for minutes.
-XET_SETTINGS = {"HF_XET_CLIENT_RETRY_BASE_DELAY": "1ms", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+
+def xet_settings(folder):
+    """Xet reads these when it first starts. It would otherwise try a refused request for minutes."""
+    return {
+        "HF_XET_CLIENT_RETRY_BASE_DELAY": "1ms",
+        "HF_XET_TELEMETRY_ENABLED": "false",
+        "HF_XET_CACHE": str(folder / "xet"),
+    }
 
 
 class Clock:
@@ -93,7 +100,9 @@ class Bucket:
         if action == "tree":
             after = query.get("after", [""])[0]
             paths = sorted(one for one in list(self.hashes) if one.startswith(path) and one > after)
-            following = f"{self.address}/tree/{quote(path, safe='')}?after={quote(paths[:PAGE_FILES][-1])}" if paths else ""
+            following = (
+                f"{self.address}/tree/{quote(path, safe='')}?after={quote(paths[:PAGE_FILES][-1])}" if paths else ""
+            )
             headers = {"Link": f'<{following}>; rel="next"'} if len(paths) > PAGE_FILES else {}
             return 200, self._describe(paths[:PAGE_FILES]), headers
         if path not in self.hashes:

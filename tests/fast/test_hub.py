@@ -101,6 +101,7 @@ def test_a_pushed_dataset_is_private_and_trains(hub, checker, table, tmp_path, m
 
 
 def test_deploy_sets_up_a_private_space_and_can_run_again(hub, monkeypatch, capsys):
+    hub.user, hub.members = "ana", {"team": ["Ana", "bo"]}
     command = ["deploy", "team/studio", "--reviewers", "ana,bo", "--model", "team/ours"]
     assert factify([*command, "--dry-run"]) == 0 and not hub.repos
     assert factify(command) == 0
