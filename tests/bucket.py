@@ -83,11 +83,15 @@ class Bucket:
             upload = commit.start_upload_bytes(data)
         self.hashes[path] = upload.result().xet_info.hash
 
+    def headers(self, path):
+        return {"X-Xet-Hash": self.hashes[path], "X-Xet-Refresh-Route": f"{self.address}/xet-read-token"}
+
     def __call__(self, rest, query, body):
         action, _, path = rest.partition("/")
         if action in ("xet-write-token", "xet-read-token"):
-            access = self._access()
-            return 200, {"casUrl": access["endpoint"], "accessToken": "xet", "exp": int(time.time()) + 900}, {}
+            endpoint, expiry = self._access()["endpoint"], int(time.time()) + 900
+            headers = {"X-Xet-Cas-Url": endpoint, "X-Xet-Access-Token": "xet", "X-Xet-Token-Expiration": expiry}
+            return 200, {"casUrl": endpoint, "accessToken": "xet", "exp": expiry}, headers
         if action == "batch":
             for line in map(json.loads, body.splitlines()):
                 if line["type"] == "addFile":
@@ -107,8 +111,7 @@ class Bucket:
             return 200, self._describe(paths[:PAGE_FILES]), headers
         if path not in self.hashes:
             return 404, {}, {"X-Error-Code": "EntryNotFound"}
-        headers = {"X-Xet-Hash": self.hashes[path], "X-Xet-Refresh-Route": f"{self.address}/xet-read-token"}
-        return 200, self.read(path), headers
+        return 200, self.read(path), self.headers(path)
 
     def _describe(self, paths):
         hashes = [self.hashes[path] for path in paths]

@@ -50,7 +50,12 @@ class Hub:
         self.repos, self.url, self.limits = {}, "", Limits()
         # The signed-in account, and each organisation's members.
         self.user, self.members = "team", {}
-        self.requests = []
+        self.requests, self.is_down = [], False
+        # A `Bucket` that holds the content of repositories' files, where Xet is to move them.
+        self.xet = None
+
+    def commit(self, kind, name):
+        return _commit(self.repos[kind, name]["files"])
 
     def create(self, kind, name, private, **extra):
         empty = {"private": private, "files": {}, "secrets": {}, "variables": {}, **extra}
@@ -60,6 +65,8 @@ class Hub:
 
     def __call__(self, method, path, headers, body):
         self.requests.append((method, path))
+        if self.is_down:
+            return 503, {}, {}
         if refusal := self.limits.refusal(path):
             return refusal
         token = headers.get("authorization", "").removeprefix("Bearer ")
@@ -98,7 +105,7 @@ class Hub:
 
     def _in_repo(self, repo, name, rest, body):
         files, action = repo["files"], rest.partition("/")[0]
-        commit = hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
+        commit = _commit(files)
         if action in ("", "revision"):
             facts = {
                 "id": name,
@@ -116,7 +123,11 @@ class Hub:
         if action == "resolve":
             if (data := files.get(rest.split("/", 2)[2])) is None:
                 return 404, {}, {"X-Error-Code": "EntryNotFound"}
-            return 200, data, {"X-Repo-Commit": commit, "ETag": f'"{_oid(data)}"'}
+            headers = {"X-Repo-Commit": commit, "ETag": f'"{_oid(data)}"'}
+            if self.xet:
+                self.xet.write(rest, data)
+                headers |= self.xet.headers(rest)
+            return 200, data, headers
         if action == "commit":
             for line in map(json.loads, body.splitlines()):
                 if line["key"] == "file":
@@ -147,6 +158,10 @@ class Hub:
 
 def _private(asked):
     return bool(asked.get("private") or asked.get("visibility") == "private")
+
+
+def _commit(files):
+    return hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
 
 
 def _oid(data):

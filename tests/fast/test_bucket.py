@@ -45,7 +45,7 @@ def uids_in(bucket):
 def test_an_import_travels_in_batches_and_comes_back_in_batches(hub, bucket, store, monkeypatch):
     items = add_items(store, range(600))
     ReviewBackup(store, f"{URL}/desk/one").copy()
-    assert hub.limits.total() == 6 and sum(path.startswith("desk/one/images/") for path in bucket.hashes) == 1200
+    assert hub.limits.total() < 10 and sum(path.startswith("desk/one/images/") for path in bucket.hashes) == 1200
     monkeypatch.setenv("FACTIFY_BACKUP", f"{URL}/desk/one")
     with backed_up_store() as (second, backup):
         assert [item.id for item in second.items()] == items

@@ -1,13 +1,18 @@
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import datasets
 import pytest
+import yaml
 
 from factify import Checker, ModelError
 from factify.cli import main as factify
-from factify.hub.deploy import space_header
+from factify.hub.deploy import PACKAGES, assemble, space_header
+from factify.hub.download import DEFAULT_MODEL
+from factify.hub.model_files import pinned_encoders
 from factify.inputs.tables.rows import read_rows
 from factify.review.export import push_dataset
 from factify.review.store import Store
@@ -128,6 +133,47 @@ def test_deploy_sets_up_a_private_space_and_can_run_again(hub, monkeypatch, caps
     assert b"gradio[oauth]==" in space["files"]["requirements.txt"]
     sent = capsys.readouterr().out.encode() + b"".join(space["files"].values())
     assert servers.TOKEN.encode() not in sent and servers.SPACE_TOKEN.encode() not in sent
+
+
+@pytest.mark.parametrize(
+    ("space", "reviewers", "options"),
+    [("ana/studio", "Ana,bo", ["--dry-run"]), ("ana/studio", "bo", []), ("team/studio", "ana,bo", [])],
+)
+def test_deploy_refuses_to_lock_a_reviewer_out(hub, capsys, space, reviewers, options):
+    hub.user, hub.members = "ana", {"team": ["ana"]}
+    assert factify(["deploy", space, "--reviewers", reviewers, *options]) == 2 and not hub.repos
+    assert f'error: bo could not open the private Space "{space}"; pass --public' in capsys.readouterr().err
+
+
+def test_public_lets_a_colleague_into_a_space_that_was_private(hub):
+    hub.user = "ana"
+    assert factify(["deploy", "ana/studio", "--reviewers", "ana"]) == 0
+    space = hub.repos["space", "ana/studio"]
+    assert space["private"]
+    assert factify(["deploy", "ana/studio", "--reviewers", "ana,bo", "--public", "--open-library"]) == 0
+    assert not space["private"] and space["variables"] == {"FACTIFY_OPEN_LIBRARY": "1"}
+    assert factify(["deploy", "ana/studio", "--public", "--no-open-library"]) == 0
+    assert space["variables"] == {"FACTIFY_OPEN_LIBRARY": "0"}
+
+
+def test_a_space_gets_every_file_of_the_app(tmp_path):
+    sent = {path.relative_to(tmp_path) for path in assemble(tmp_path)}
+    found = (path.relative_to(ROOT) for package in PACKAGES for path in (ROOT / package).rglob("*") if path.is_file())
+    assert not {path for path in found if path.suffix != ".pyc" and not path.name.startswith(".")} - sent
+
+
+def test_a_space_preloads_the_default_models_encoders():
+    preloads = [line.split() for line in yaml.safe_load(space_header().strip("-\n"))["preload_from_hub"]]
+    assert {name: commit for name, _, commit in preloads} == pinned_encoders(DEFAULT_MODEL) != {}
+
+
+def test_importing_changes_no_setting_and_loads_no_torch():
+    code = (
+        "import os, sys; before = dict(os.environ); "
+        "import factify.hub.deploy, factify.backup.bucket, factify.review.backup; "
+        "assert os.environ == before and 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 
 
 def test_deploy_refuses_a_public_bucket(hub, monkeypatch, capsys):
