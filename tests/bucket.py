@@ -73,6 +73,8 @@ class Bucket:
         """`address` is that of its API."""
         self.address = address
         self.hashes, self._sizes = {}, {}
+        # Stands in for a slow link.
+        self.seconds_a_file = 0
         self._content = tempfile.TemporaryDirectory(prefix="bucket-")
 
     def read(self, path):
@@ -93,6 +95,7 @@ class Bucket:
             headers = {"X-Xet-Cas-Url": endpoint, "X-Xet-Access-Token": "xet", "X-Xet-Token-Expiration": expiry}
             return 200, {"casUrl": endpoint, "accessToken": "xet", "exp": expiry}, headers
         if action == "batch":
+            time.sleep(self.seconds_a_file * body.count(b"\n"))
             for line in map(json.loads, body.splitlines()):
                 if line["type"] == "addFile":
                     self.hashes[line["path"]] = line["xetHash"]

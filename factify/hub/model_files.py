@@ -12,7 +12,7 @@ _SAFE_WEIGHTS = ("model.safetensors.index.json", "model.safetensors", "model-*-o
 _OLDER_WEIGHTS = ("pytorch_model.bin.index.json", "pytorch_model.bin", "pytorch_model-*-of-*.bin")
 _OWN_FILES = (
     *(CONFIG_FILE, "processor_config.json", "tokenizer.json", "tokenizer_config.json", CARD_FILE, RESULTS_FILE),
-    *_SAFE_WEIGHTS,
+    *("seen_rows.json", *_SAFE_WEIGHTS),
 )
 # All that a saved model consists of. Anything else in its folder stays there.
 MODEL_FILES = (*_OWN_FILES, *(f"{QUICK}/{name}" for name in _OWN_FILES))
