@@ -23,14 +23,14 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
         *_, report = import_rows(store, read_rows(table), ImageLocator(table), lambda: checker)
-        wrong = {item.id for item in store.items() if item.prediction["label"] != answers[item.content["name"]]}
+        wrong = {item.id for item in store.items() if item.proposal.label != answers[item.content["name"]]}
         queue, found, fifth = Queue(store), 0, report.added // 5
         for _ in range(fifth):
             shown = queue.next("simulated")
             found += shown.item.id in wrong
             queue.decide("simulated", shown.ticket, "label", answers[shown.item.content["name"]])
-        retraining = Retraining(store, checker.folder)
-        retraining.run()
+        retraining = Retraining(store)
+        retraining.run(checker.folder)
         after = five_classes(Checker.from_pretrained(models.folder_of(store, retraining.name)), given.data)
         lift = found / (len(wrong) * fifth / report.added)
         record("review_queue", {"lift": lift, "f1_after": after["f1"]})

@@ -1,30 +1,43 @@
-"""Writes the store as a table that `train fit` reads as it is."""
+"""Writes the store as a table that `factify-train fit` reads as it is, and that imports again with nothing lost."""
 
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from factify.inputs.tables.locate import SIDES
+from factify.files import replacing
 from factify.inputs.tables.spreadsheet import EXPORT_COLUMNS, write_table
-from factify.review.importing import image_paths
-from factify.review.store import Item, Store
+from factify.review.item import Item
+from factify.review.opinions import decisions_cell
+from factify.review.pictures import picture_bytes
+from factify.review.records import GAP, MODEL, SIDES
+from factify.review.store import Store
 
 IMAGE_COLUMNS = [f"{side}_image" for side in SIDES]
+# A dataset is for training, so the reviewers' names stay out of it.
+DATASET_COLUMNS = (*EXPORT_COLUMNS, "review_status")
+COLUMNS = (*DATASET_COLUMNS, "review_decisions")
 
 
 def cells_of(item: Item) -> dict[str, Any]:
-    """An unsettled disagreement has no label, which keeps it out of training."""
-    now = item.standing
-    origin = "conflict" if now.status == "conflict" else "reviewer" if now.label else "model"
+    """A disagreement and a withheld pseudo label have no Category, which keeps them out of training."""
+    now, proposal = item.standing, item.proposal
+    if now.status == "conflict":
+        label, origin = "", "conflict"
+    elif now.label:
+        label, origin = now.label, "reviewer"
+    else:
+        label, origin = "" if proposal.withheld else proposal.label, proposal.origin
     return {
         "Id": item.content["name"],
         **{name: item.content[name] for name in ("claim", "document", *IMAGE_COLUMNS)},
-        "Category": item.prediction["label"] if origin == "model" else now.label,
+        "Category": label,
         "label_origin": origin,
-        "confidence": round(item.prediction["confidence"], 4) if origin == "model" else "",
+        "confidence": round(proposal.confidence, 4) if label and origin == MODEL else "",
         "note": now.note,
+        "review_status": now.status,
+        "review_decisions": decisions_cell(item),
     }
 
 
@@ -32,17 +45,19 @@ def export_table(store: Store, out: Path, items: Iterable[Item] | None = None) -
     """Writes `out`, and the pictures in a folder beside it. Returns the number of rows."""
     pictures = out.with_name(f"{out.stem}_images")
 
+    def copied(name: str) -> str:
+        if not (data := picture_bytes(store, name)):
+            return GAP if name else ""
+        path = pictures / PurePosixPath(name).name
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+        return f"{pictures.name}/{path.name}"
+
     def rows() -> Iterator[dict[str, Any]]:
         for item in store.items() if items is None else items:
-            cells = cells_of(item)
-            for column, path in zip(IMAGE_COLUMNS, image_paths(store, item.content), strict=True):
-                if path:
-                    pictures.mkdir(exist_ok=True)
-                    shutil.copyfile(path, pictures / path.name)
-                    cells[column] = f"{pictures.name}/{path.name}"
-            yield cells
+            yield cells_of(item) | {column: copied(item.content[column]) for column in IMAGE_COLUMNS}
 
-    return write_table(out, EXPORT_COLUMNS, rows())
+    return write_table(out, COLUMNS, rows())
 
 
 def export_zip(store: Store, folder: Path) -> Path:
@@ -60,22 +75,22 @@ def push_dataset(store: Store, repository: str) -> str:
 
     name = prepare_repository(repository, "dataset")
     features = datasets.Features(
-        {one: datasets.Image() if one in IMAGE_COLUMNS else datasets.Value("string") for one in EXPORT_COLUMNS}
+        {one: datasets.Image() if one in IMAGE_COLUMNS else datasets.Value("string") for one in DATASET_COLUMNS}
     )
 
-    def rows() -> Iterator[dict[str, Any]]:
-        for item in store.items():
-            paths = zip(IMAGE_COLUMNS, image_paths(store, item.content), strict=True)
-            pictures = {column: path and {"bytes": path.read_bytes(), "path": path.name} for column, path in paths}
-            yield {column: str(value) for column, value in cells_of(item).items()} | pictures
+    def embedded(picture: str) -> dict[str, Any] | None:
+        data = picture_bytes(store, picture)
+        return {"bytes": data, "path": PurePosixPath(picture).name} if data else None
 
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "data").mkdir()
         with datasets.arrow_writer.ParquetWriter(
             features=features, path=f"{folder}/data/train.parquet", writer_batch_size=100
         ) as writer:
-            for row in rows():
-                writer.write(row)
+            for item in store.items():
+                cells = cells_of(item)
+                texts = {column: str(cells[column]) for column in DATASET_COLUMNS}
+                writer.write(texts | {column: embedded(cells[column]) for column in IMAGE_COLUMNS})
             writer.finalize()
         upload(name, "dataset", Path(folder), "Upload reviewed labels")
     return name

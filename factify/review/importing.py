@@ -1,209 +1,215 @@
-"""Brings rows into the store, with a model's label for those that have none."""
+"""Brings rows into the store, with a model's verdict for those that need one."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from pathlib import Path
-from typing import Any
-
-from PIL import Image
 
 from factify.checker import WINDOW, Checker
 from factify.errors import InputError
-from factify.inputs.images import image_bytes, image_suffix, read_image, to_jpeg
 from factify.inputs.pair import Pair
-from factify.inputs.tables.locate import SIDES, ImageLocator
+from factify.inputs.tables.locate import ImageLocator
 from factify.inputs.tables.rows import Row
-from factify.labels import LABELS, labels_meant
+from factify.inputs.tables.texts import with_texts
 from factify.parallel import in_parallel
-from factify.review.records import GAP, Record, digest
-from factify.review.store import Item, Store, new_uid
+from factify.review import identity
+from factify.review.entries import Entry, read_entry
+from factify.review.item import Item
+from factify.review.pictures import stored_picture
+from factify.review.predictions import prediction
+from factify.review.records import GAP, MODEL, SIDES, TABLE, Record, digest, new_uid
+from factify.review.store import Store
 from factify.verdict import Verdict
 
-PREVIEW_SIDE = 560
-PROBLEMS_SHOWN = 5
-# Stands as the reviewer of a label that came in a table marked as a reviewer's.
-IMPORTED = "(imported)"
+REASONS_SHOWN = 5
+# Stands as the reviewer of an item that a person sent by hand, which the backup copies ahead of an import.
+FROM_CHECK = "(check)"
 
 
 @dataclass
 class ImportReport:
+    """A row is added, updated, known or left out with a problem. The lists hold a sentence for each case."""
+
     added: int = 0
+    updated: int = 0
     known: int = 0
-    gaps: int = 0
+    filled: int = 0
+    gaps: list[str] = field(default_factory=list)
+    clashes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
-        return self.added + self.known + len(self.problems)
+        return self.added + self.updated + self.known + len(self.problems)
 
     def __str__(self) -> str:
-        text = f"{self.added:,} added, {self.known:,} already there."
-        if self.gaps:
-            text += f" {self.gaps:,} pictures could not be had and show as gaps."
-        if self.problems:
-            text += f" {len(self.problems):,} rows were left out: {' '.join(self.problems[:PROBLEMS_SHOWN])}"
-        return text
+        updated = f", {self.updated:,} updated" if self.updated else ""
+        sentences = [f"{self.added:,} added{updated}, {self.known:,} already there."]
+        if self.filled:
+            sentences.append(f"Missing pictures that were filled in: {self.filled:,}.")
+        for heading, reasons in (
+            ("Labels that clash", self.clashes),
+            ("Pictures that could not be had, and show as gaps", self.gaps),
+            ("Rows left out", self.problems),
+        ):
+            if reasons:
+                sentences += [f"{heading}: {len(reasons):,}.", *reasons[:REASONS_SHOWN]]
+        return " ".join(sentences)
 
 
 def import_rows(
     store: Store, rows: Iterable[Row], locator: ImageLocator, checker: Callable[[], Checker]
 ) -> Iterator[ImportReport]:
     """Yields the running totals. `checker` is called only if a row needs the model."""
-    report = ImportReport()
-    prepared = in_parallel(lambda row: (row, _content(store, row, locator)), rows)
-    while window := list(islice(prepared, WINDOW)):
-        new: dict[str, tuple[Row, dict[str, Any]]] = {}
-        for row, content in window:
-            if isinstance(content, str):
-                report.problems.append(content)
-            elif _identity(content) in new or _is_known(store, content):
-                report.known += 1
-            else:
-                new[_identity(content)] = row, content
-        unjudged = [item_id for item_id, (row, _) in new.items() if _given_confidence(row) is None]
-        verdicts = dict(zip(unjudged, _judge(store, [new[one][1] for one in unjudged], checker), strict=True))
-        model = checker().name if unjudged else ""
-        store.append(
-            record
-            for one, (row, content) in new.items()
-            for record in _records(one, row, content, verdicts.get(one), model)
-        )
-        report.added += len(new)
-        report.gaps += sum(content[f"{side}_image"] == GAP for _, content in new.values() for side in SIDES)
-        yield report
+    run = _Import(store)
+    entries = in_parallel(lambda row: read_entry(store, with_texts(row, locator), locator), rows)
+    while window := list(islice(entries, WINDOW)):
+        run.judge([entry for entry in window if isinstance(entry, Entry)], checker)
+        run.record(window)
+        yield run.report
+
+
+def import_checked(
+    store: Store, checked: Iterable[tuple[Row, Verdict]], locator: ImageLocator, model: str
+) -> ImportReport:
+    """Adds rows that `model` has just checked. A Category that is no label, such as a topic, is passed over."""
+
+    def with_verdict(row_and_verdict: tuple[Row, Verdict]) -> Entry | InputError:
+        row, verdict = row_and_verdict
+        try:
+            row.parsed_label()
+        except InputError:
+            row = replace(row, label="", label_origin="")
+        entry = read_entry(store, row, locator)
+        return replace(entry, verdict=verdict, model=model) if isinstance(entry, Entry) else entry
+
+    run = _Import(store)
+    entries = in_parallel(with_verdict, checked)
+    while window := list(islice(entries, WINDOW)):
+        run.record(window)
+    return run.report
 
 
 def import_one(
     store: Store, claim: str, document: str, images: Sequence[bytes | None], verdict: Verdict, model: str
 ) -> bool:
     """Adds a pair that was just checked. False if it was there already."""
-    content = {"name": digest(claim, document)[:6], "claim": claim, "document": document}
-    content |= {
-        f"{side}_image": _keep(store, data, side) if data else "" for side, data in zip(SIDES, images, strict=True)
-    }
-    if _is_known(store, content):
-        return False
-    store.append(_records(_identity(content), Row(0, ""), content, verdict, model))
-    return True
+    entry = Entry.of_texts(Row(1, digest(claim, document)[:6], claim=claim, document=document, has_id=False))
+    entry.verdict, entry.model = verdict, model
+    for side, data in zip(SIDES, images, strict=True):
+        if data:
+            entry.add_picture(store, side, data)
+    run = _Import(store, sender=FROM_CHECK)
+    run.record([entry])
+    return bool(run.report.added)
 
 
-def relabel(store: Store, checker: Checker) -> Iterator[int]:
-    """Gives each item that nobody has labelled the model's label. Yields how many are finished."""
-    count = 0
-    items = store.items("status IN ('open', 'flagged') AND label = ''")
-    while window := list(islice(items, WINDOW)):
-        stale = [item for item in window if item.prediction["model"] != checker.name]
-        verdicts = _judge(store, [item.content for item in stale], lambda: checker)
-        store.append(
-            _prediction(item.id, verdict.label, verdict, checker.name)
-            for item, verdict in zip(stale, verdicts, strict=True)
-        )
-        count += len(window)
-        yield count
+class _Import:
+    """One table's way into the store."""
 
+    def __init__(self, store: Store, sender: str = "") -> None:
+        self.store, self.sender = store, sender
+        self.report = ImportReport()
+        # The items that rows of this table have turned out to be, each with the first such row's place.
+        self._met: dict[str, str] = {}
 
-def pair_of(store: Store, content: dict[str, Any]) -> Pair:
-    return Pair.read(content["claim"], content["document"], *image_paths(store, content))
+    def judge(self, entries: Sequence[Entry], checker: Callable[[], Checker]) -> None:
+        """Gives a verdict to those that need one. The store is not locked meanwhile."""
+        matches = [(entry, self._match(entry)) for entry in entries]
+        if wanting := [(entry, item) for entry, item in matches if _needs_verdict(entry, item)]:
+            model = checker()
+            verdicts = model.judge([self._pair(entry, item) for entry, item in wanting])
+            for (entry, _), verdict in zip(wanting, verdicts, strict=True):
+                entry.verdict, entry.model = verdict, model.name
 
+    def record(self, entries: Sequence[Entry | InputError]) -> None:
+        with self.store.transaction():
+            for entry in entries:
+                if isinstance(entry, InputError):
+                    self.report.problems.append(str(entry))
+                elif item := self._match(entry):
+                    self._update(entry, item)
+                else:
+                    self._add(entry)
 
-def image_paths(store: Store, content: dict[str, Any]) -> list[Path | None]:
-    return [None if (name := content[f"{side}_image"]) in ("", GAP) else store.folder / name for side in SIDES]
-
-
-def preview(store: Store, item: Item, side: str) -> bytes:
-    """A small copy, made on import or, after a restore, when it is first shown."""
-    return _preview(store, item.content[f"{side}_image"], side).read_bytes()
-
-
-def _preview(store: Store, name: str, side: str, image: Image.Image | None = None) -> Path:
-    small = f"previews/{Path(name).stem}.jpg"
-    if not (store.folder / small).exists():
-        store.keep_file(small, to_jpeg(image or read_image(store.folder / name, f"{side} image"), PREVIEW_SIDE))
-    return store.folder / small
-
-
-def _keep(store: Store, data: bytes, side: str) -> str:
-    image = read_image(data, f"{side} image")
-    name = store.files.keep_picture(data, image_suffix(data, f"{side} image"))
-    _preview(store, name, side, image)
-    return name
-
-
-def _content(store: Store, row: Row, locator: ImageLocator) -> dict[str, Any] | str:
-    """The item's content, or the reason why the row cannot be one."""
-    try:
-        row.parsed_label()
-    except InputError as error:
-        return str(error)
-    try:
-        if row.problem:
-            raise InputError(row.problem)
-        Pair.read(row.claim, row.document)
-    except InputError as error:
-        return f"row {row.number}: {error}"
-    content = {"name": row.id, "claim": row.claim, "document": row.document}
-    for side in SIDES:
-        try:
-            path = locator.locate(row, side)
-            name = _keep(store, image_bytes(path, f"{side} image"), side) if path else ""
-        except InputError:
-            name = GAP
-        content[f"{side}_image"] = name
-    return content
-
-
-def _identity(content: dict[str, Any]) -> str:
-    return digest(*(content[name] for name in ("claim", "document", "claim_image", "document_image")))
-
-
-def _is_known(store: Store, content: dict[str, Any]) -> bool:
-    """A link that was dead in one import and alive in another must not make two items."""
-    same_texts = "uid IN (SELECT id FROM items WHERE texts = ?)"
-    for record in store.records(same_texts, digest(content["claim"], content["document"])):
-        images = [{record.body[f"{side}_image"], content[f"{side}_image"]} for side in SIDES]
-        if all(len(names) == 1 or GAP in names for names in images):
-            return True
-    return False
-
-
-def _given_confidence(row: Row) -> float | None:
-    try:
-        confidence = float(row.confidence.replace(",", "."))
-    except ValueError:
+    def _match(self, entry: Entry) -> Item | None:
+        candidates = self.store.items_like(entry.content)
+        if same := [item for item in candidates if identity.same_pictures(item.content, entry.content)]:
+            # Filling a gap must not make a second copy of an item that is whole.
+            return min(same, key=lambda item: len(identity.found_pictures(item.content, entry.content)))
+        for item in candidates:
+            if item.id not in self._met and identity.same_but_for_gaps(item.content, entry.content, entry.row.has_id):
+                return item
         return None
-    return confidence if 0 <= confidence <= 1 and row.is_pseudo and row.parsed_label() in LABELS else None
+
+    def _pair(self, entry: Entry, item: Item | None) -> Pair:
+        images = dict(entry.images)
+        for side in entry.gaps:
+            if item and (image := stored_picture(self.store, item.content[f"{side}_image"])):
+                images[side] = image
+        return Pair(entry.row.claim, entry.row.document, *map(images.get, SIDES))
+
+    def _add(self, entry: Entry) -> None:
+        item_id = identity.new_id(entry.content)
+        # An item whose gap has been filled keeps the id that it had with the gap.
+        if self.store.record(item_id):
+            item_id = new_uid()
+        records = [Record(item_id, "item", item_id, self.sender, entry.content)]
+        if entry.verdict:
+            records.append(prediction(item_id, entry.verdict, entry.model))
+        self._take_opinions(entry, self._appended(item_id, records))
+        self.report.added += 1
+        self.report.gaps += entry.gaps.values()
+
+    def _update(self, entry: Entry, item: Item) -> None:
+        records = []
+        if found := identity.found_pictures(item.content, entry.content):
+            records.append(Record(new_uid(), "picture", item.id, body=found))
+            self.report.filled += len(records[0].files)
+        if entry.verdict and _needs_new_verdict(entry, item):
+            records.append(prediction(item.id, entry.verdict, entry.model))
+        if len(self._take_opinions(entry, self._appended(item.id, records)).history) > len(item.history):
+            self.report.updated += 1
+        else:
+            self.report.known += 1
+        self.report.gaps += [reason for side, reason in entry.gaps.items() if item.content[f"{side}_image"] == GAP]
+
+    def _take_opinions(self, entry: Entry, item: Item) -> Item:
+        said, where = entry.said, entry.row.place
+        if item.id in self._met and said.origin == TABLE == item.given.get("origin"):
+            if said.label and not said.agrees_with(item.given["label"]):
+                first = f"{self._met[item.id]} is the same pair with {item.given['label']}, which is kept"
+                self.report.clashes.append(f"{where} says {said.label}, but {first}.")
+            said = replace(said, label="")
+        self._met.setdefault(item.id, where)
+        before = self._appended(item.id, said.restored(item)) if said.decisions else item
+        news = list(said.news(before))
+        after = self._appended(item.id, news) if news else before
+        waits = 'the conflict waits under "Disagreements to settle"'
+        if said.clashes_with(before):
+            decided = before.standing.label or "otherwise"
+            outcome = waits if after.standing.status == "conflict" else "that decision stands"
+            self.report.clashes.append(f"{where} says {said.label}, but a reviewer decided {decided}; {outcome}.")
+        elif item.standing.label and after.standing.status == "conflict":
+            self.report.clashes.append(f"{where} brings decisions against {item.standing.label}; {waits}.")
+        return after
+
+    def _appended(self, item_id: str, records: Sequence[Record]) -> Item:
+        self.store.append(records)
+        [item] = self.store.items([item_id])
+        return item
 
 
-def _judge(store: Store, contents: list[dict[str, Any]], checker: Callable[[], Checker]) -> list[Verdict]:
-    return checker().judge([pair_of(store, content) for content in contents]) if contents else []
+def _needs_verdict(entry: Entry, item: Item | None) -> bool:
+    if item and _needs_new_verdict(entry, item):
+        return True
+    # An item that matches by its Id alone may yet be taken by an earlier row.
+    is_known = item is not None and identity.same_pictures(item.content, entry.content)
+    return not is_known and entry.said.confidence is None
 
 
-def _records(item_id: str, row: Row, content: dict[str, Any], verdict: Verdict | None, model: str) -> Iterator[Record]:
-    yield Record(item_id, "item", item_id, body=content)
-    label = row.parsed_label()
-    if verdict is None:
-        body: dict[str, Any] = {"label": label, "confidence": _given_confidence(row), "model": "table", "evidence": []}
-        yield Record(new_uid(), "prediction", item_id, body=body)
-        return
-    both_images = all(content[f"{side}_image"] not in ("", GAP) for side in SIDES)
-    if label and label not in LABELS:
-        label = max(labels_meant(label, both_images), key=verdict.probabilities.__getitem__)
-    if label and row.label_origin.lower() == "reviewer":
-        yield _prediction(item_id, verdict.label, verdict, model)
-        yield Record(
-            new_uid(),
-            "decision",
-            item_id,
-            IMPORTED,
-            {"action": "label", "label": label, "note": row.note, "order": "import"},
-        )
-    else:
-        # A table's own label is the one under review, and the model's doubt of it places it in the queue.
-        yield _prediction(item_id, label or verdict.label, verdict, "table" if label else model)
-
-
-def _prediction(item_id: str, label: str, verdict: Verdict, model: str) -> Record:
-    evidence = [[passage.start, passage.end] for passage in verdict.evidence]
-    body = {"label": label, "confidence": verdict.probabilities[label], "model": model, "evidence": evidence}
-    return Record(new_uid(), "prediction", item_id, body=body)
+def _needs_new_verdict(entry: Entry, item: Item) -> bool:
+    """A picture has been found, or the row's label needs a probability that the item's verdict does not give."""
+    said = entry.said
+    needs_probability = (said.origin == TABLE and said.label) or (said.origin == MODEL and said.confidence is None)
+    lacks_probability = bool(needs_probability) and "probabilities" not in item.prediction
+    return lacks_probability or bool(identity.found_pictures(item.content, entry.content))

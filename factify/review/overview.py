@@ -1,23 +1,19 @@
-"""The state of the review as a whole: progress, agreement, the audit, and search."""
+"""The state of the review as a whole: progress, agreement and the audit."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
-from sqlite3 import Row
 
 from factify.labels import LABELS
 from factify.metrics import krippendorff_alpha, wilson_interval
 from factify.review.store import Store
 
-PAGE_ROWS = 25
-
 
 @dataclass(frozen=True)
 class Overview:
     totals: dict[str, int]
-    # For each label, the items that reviewers gave it and the unreviewed items that the model gave it.
+    # For each label, the items that reviewers gave it and the unreviewed items that have it.
     balance: dict[str, tuple[int, int]]
-    # Keyed by the reviewers' label, then the model's.
+    # Keyed by the reviewers' label, then the one that was under review.
     confusion: Counter[tuple[str, str]]
     alpha: float | None
     double_labelled: int
@@ -55,34 +51,14 @@ def progress(totals: dict[str, int]) -> str:
 
 
 def overview(store: Store) -> Overview:
-    counts = store.query("SELECT label, model_label, status, count(*) FROM items GROUP BY 1, 2, 3")
     confusion, reviewed, unreviewed = Counter[tuple[str, str]](), Counter[str](), Counter[str]()
-    for label, model_label, status, count in counts:
+    for label, proposed, count in store.survey.label_counts():
         if label:
-            confusion[label, model_label] += count
+            confusion[label, proposed] += count
             reviewed[label] += count
-        elif status != "conflict":
-            unreviewed[model_label] += count
-    opinions = [json.loads(votes) for (votes,) in store.query("SELECT votes FROM items WHERE votes LIKE '%,%'")]
-    # The queue removes the doubtful items first, so only audited items as sure as those that remain stand for them,
-    # and only those audited since the model last changed.
-    right, total = store.query(
-        """SELECT total(label = model_label), count(*) FROM items WHERE label != ''
-           AND audited_at > coalesce((SELECT max(at) FROM records WHERE kind = 'choice'), 0)
-           AND confidence >= (SELECT min(confidence) FROM items WHERE status = 'open' AND skipped_by = '[]')"""
-    )[0]
+        else:
+            unreviewed[proposed] += count
     balance = {label: (reviewed[label], unreviewed[label]) for label in LABELS}
-    return Overview(store.totals(), balance, confusion, krippendorff_alpha(opinions), len(opinions), int(right), total)
-
-
-def search(store: Store, words: str, page: int = 0) -> list[Row]:
-    """Items that hold every word in their id, texts, notes, label or status: a page, and one row more."""
-    holds = """(
-        instr(lower(name || ' ' || status || ' ' || iif(label = '', model_label, label)), lower(?{0}))
-        OR EXISTS (SELECT 1 FROM records WHERE item = items.id AND instr(lower(CASE kind
-            WHEN 'item' THEN json_extract(body, '$.claim') || ' ' || json_extract(body, '$.document')
-            ELSE json_extract(body, '$.note') END), lower(?{0}))))"""
-    terms = words.split()[:8]
-    condition = " AND ".join(holds.format(number) for number in range(1, len(terms) + 1)) or "true"
-    window = f"LIMIT {PAGE_ROWS + 1} OFFSET {max(0, int(page)) * PAGE_ROWS}"
-    return store.query(f"SELECT * FROM items WHERE {condition} ORDER BY number {window}", *terms)
+    opinions = store.survey.opinions()
+    alpha = krippendorff_alpha(opinions)
+    return Overview(store.totals(), balance, confusion, alpha, len(opinions), *store.survey.audit())

@@ -1,38 +1,40 @@
 """Hands items to reviewers, one each, and takes their decisions."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from factify.errors import InputError
 from factify.inputs import limits
 from factify.inputs.pair import encodable
 from factify.labels import LABELS
-from factify.review.records import Record, undo_uid
-from factify.review.store import Item, Store, new_uid
+from factify.review.item import Item
+from factify.review.records import Record, decision, new_uid, undo_uid
+from factify.review.store import Store
+from factify.review.store.holds import Hold
+from factify.wording import label_in_words
 
 HOLD_SECONDS = 600
-_UNSKIPPED = "NOT EXISTS (SELECT 1 FROM json_each(skipped_by) WHERE value = ?1)"
-_FREE = "id NOT IN (SELECT item FROM holds WHERE reviewer != ?1 AND until > ?2)"
-_SECOND = "only_voter != '' AND second_draw < ?3"
+# How an item came on screen when no order served it.
+OPENED, SECOND_OPINION = "opened", "second opinion"
 
 
 @dataclass(frozen=True)
 class Order:
+    """It serves from the first of its pools that has a free item."""
+
     title: str
-    condition: str
-    sort: str = "confidence"
+    pools: tuple[str, ...]
 
 
 ORDERS = {
-    "doubt": Order("Most likely wrong first", "status = 'open'"),
-    "random": Order("At random (audit)", "status = 'open'", "draw"),
-    "flagged": Order("Flagged", "status = 'flagged'"),
-    "conflicts": Order("Disagreements to settle", "status = 'conflict'"),
-    "skipped": Order("Skipped by me", "status = 'open' AND skipped_by != '[]'"),
-    **{label: Order(f"Model says {label}", f"status = 'open' AND model_label = '{label}'") for label in LABELS},
+    "doubt": Order("Most likely wrong first", (SECOND_OPINION, "doubt")),
+    "random": Order("At random (audit)", ("random",)),
+    # A flag or a conflict that was skipped goes to the back, since no other order would bring it up again.
+    "flagged": Order("Flagged", ("flagged", "skipped flagged")),
+    "conflicts": Order("Disagreements to settle", ("conflicts", "skipped conflicts")),
+    "skipped": Order("Skipped by me", ("skipped", f"skipped {SECOND_OPINION}")),
+    **{label: Order(f"Labelled: {label_in_words(label)}", (label,)) for label in LABELS},
 }
-# How an item came on screen when no order served it.
-OPENED, SECOND_OPINION = "opened", "second opinion"
 
 
 class StaleError(InputError):
@@ -41,9 +43,19 @@ class StaleError(InputError):
 
 @dataclass(frozen=True)
 class Assignment:
+    """An item for a reviewer's screen. While a colleague is its `holder`, it has no ticket and can only be read."""
+
     item: Item
-    ticket: str
     order: str
+    ticket: str = ""
+    holder: str = ""
+    # The note of the decision that was just undone.
+    note: str = ""
+
+    @property
+    def shows_opinions(self) -> bool:
+        """A second opinion must not see the first."""
+        return self.order == OPENED or self.item.standing.status in ("conflict", "flagged")
 
 
 @dataclass(frozen=True)
@@ -55,37 +67,26 @@ class Queue:
         """Lets go of what the reviewer held, and holds the next item for them."""
         if order not in ORDERS:
             raise InputError(f'The order "{order[:40]}" is not one of {", ".join(ORDERS)}.')
-        wanted = ORDERS[order]
-        skips = f"NOT {_UNSKIPPED}" if order == "skipped" else _UNSKIPPED
-        # A flag or a conflict that was skipped goes to the back, since no other order would bring it up again.
-        choices = [(order, f"{wanted.condition} AND {skips}", wanted.sort)]
-        if order in ("flagged", "conflicts"):
-            choices.append((order, wanted.condition, f"json_array_length(skipped_by), {wanted.sort}"))
-        if order == "doubt":
-            choices.insert(0, (SECOND_OPINION, f"{_SECOND} AND only_voter != ?1 AND {_UNSKIPPED}", "second_draw"))
-        if order == "skipped":
-            choices = [(order, choices[0][1], "json_array_length(skipped_by)")]
-            choices.append(
-                (SECOND_OPINION, f"{_SECOND} AND only_voter != ?1 AND {skips}", "json_array_length(skipped_by)")
-            )
         with self.store.transaction():
-            self.store.query("DELETE FROM holds WHERE reviewer = ?", reviewer)
-            for name, condition, sort in choices:
-                if item_id := self._select("id", f"{condition} AND {_FREE} ORDER BY {sort} LIMIT 1", reviewer):
-                    return self._hold(reviewer, item_id, name)
+            self.store.holds.release(reviewer)
+            for pool in ORDERS[order].pools:
+                if item_id := self.store.holds.first_free(pool, reviewer, self.second_opinion_share):
+                    return self._assign(reviewer, item_id, SECOND_OPINION if SECOND_OPINION in pool else order)
         return None
 
     def open(self, reviewer: str, item_id: str) -> Assignment:
         with self.store.transaction():
-            return self._hold(reviewer, item_id, OPENED)
+            return self._assign(reviewer, item_id, OPENED)
 
     def keep(self, reviewer: str, ticket: str) -> None:
         """The reviewer is still reading."""
-        until = time.time() + HOLD_SECONDS
-        self.store.query("UPDATE holds SET until = ? WHERE reviewer = ? AND ticket = ?", until, reviewer, ticket)
+        self.store.holds.extend(reviewer, ticket, time.time() + HOLD_SECONDS)
 
-    def decide(self, reviewer: str, ticket: str, action: str, label: str = "", note: str = "") -> None:
-        """Records label, skip or flag for the item that `ticket` showed. Sending it twice records it once."""
+    def decide(self, reviewer: str, ticket: str, action: str, label: str = "", note: str = "") -> str:
+        """Records label, skip or flag for the item that `ticket` showed, and returns the item's id.
+
+        Sending it twice records it once.
+        """
         if action not in ("label", "skip", "flag") or label not in (LABELS if action == "label" else ("",)):
             raise InputError(f"The decision must be skip, flag, or label with one of {', '.join(LABELS)}.")
         if len(note) > limits.NOTE_CHARACTERS:
@@ -93,65 +94,54 @@ class Queue:
                 f"The note has {len(note):,} characters; shorten it to {limits.NOTE_CHARACTERS:,} or fewer."
             )
         with self.store.transaction():
-            holds = self.store.query("SELECT * FROM holds WHERE reviewer = ? AND ticket = ?", reviewer, ticket)
-            if not holds:
-                sent = self.store.records("uid = ? AND reviewer = ?", ticket, reviewer)
-                if sent and sent[0].body["label"] == label and (label or sent[0].body["action"] == action):
-                    return
-                raise StaleError("This page was out of date, so that key saved nothing; here is your current item.")
-            # Only someone who was shown the disagreement can settle it.
-            settles = action == "label" and holds[0]["status"] == "conflict"
-            body = {
-                "action": "settle" if settles else action,
-                "label": label,
-                "note": encodable(note),
-                "order": holds[0]["order_name"],
-            }
-            self.store.append([Record(ticket, "decision", holds[0]["item"], reviewer, body)])
-            self.store.query("DELETE FROM holds WHERE reviewer = ?", reviewer)
+            if not (hold := self.store.holds.find(reviewer, ticket)):
+                return self._already_decided(reviewer, ticket, action, label)
+            action = "settle" if action == "label" and hold.settles else action
+            self.store.append([decision(ticket, hold.item, reviewer, action, label, encodable(note), hold.order)])
+            self.store.holds.release(reviewer)
+            return hold.item
 
     def undo(self, reviewer: str) -> Assignment:
-        """Takes back the reviewer's last decision that still stands, and shows its item again."""
-        stands = f"NOT EXISTS (SELECT 1 FROM records AS undo WHERE undo.uid = '{undo_uid('')}' || records.uid)"
+        """Takes back the reviewer's last decision that still stands, and gives them its item again if it is free."""
         with self.store.transaction():
-            last = self.store.records(
-                f"kind = 'decision' AND reviewer = ? AND {stands} ORDER BY at DESC LIMIT 1", reviewer
-            )
-            if not last:
+            if not (last := self.store.last_decision(reviewer)):
                 raise InputError("You have no decision left to undo.")
-            self.store.append([Record(undo_uid(last[0].uid), "undo", last[0].item, reviewer)])
-            return self._hold(reviewer, last[0].item, last[0].body["order"])
+            self.store.append([Record(undo_uid(last.uid), "undo", last.item, reviewer)])
+            return replace(self._assign(reviewer, last.item, last.body["order"]), note=last.body["note"])
 
     def why_empty(self, reviewer: str, order: str) -> str:
         totals = self.store.totals()
-        held = self._select("count(*)", f"NOT {_FREE} AND (status != 'done' OR {_SECOND})", reviewer)
-        skipped = self._select(
-            "count(*)",
-            f"skipped_by != '[]' AND (status = 'open' OR {_SECOND} AND only_voter != ?1) AND NOT {_UNSKIPPED}",
-            reviewer,
-        )
+        others = self.store.holds.out_of_reach(reviewer, self.second_opinion_share)
         left = {
-            "held by other reviewers, to come back if abandoned": held,
-            "skipped by you": skipped,
+            "held by other reviewers, to come back if abandoned": others.held_by_others,
+            "skipped by you": others.skipped,
             "open under another order": 0 if order in ("doubt", "random") else totals["open"],
             "flagged": totals["flagged"],
             "with a disagreement to settle": totals["conflict"],
-            "waiting for a second opinion": self._select("count(*)", _SECOND, reviewer),
+            "waiting for a second opinion": others.awaiting_second,
         }
         reasons = [f"{count:,} {reason}" for reason, count in left.items() if count]
         if reasons:
             return f"Nothing for you here just now. Items left: {'; '.join(reasons)}."
         return "All done: every item has a reviewer's label." if totals["done"] else "There are no items yet."
 
-    def _select(self, what: str, rest: str, reviewer: str) -> str:
-        sql = f"SELECT {what} FROM items WHERE ?3 IS NOT NULL AND {rest}"
-        return self.store.value(sql, reviewer, time.time(), self.second_opinion_share)
+    def _already_decided(self, reviewer: str, ticket: str, action: str, label: str) -> str:
+        sent = self.store.record(ticket)
+        if sent and sent.kind == "decision" and sent.reviewer == reviewer:
+            sent_action = "label" if sent.body["action"] == "settle" else sent.body["action"]
+            if (sent_action, sent.body["label"]) == (action, label) and not self.store.record(undo_uid(ticket)):
+                return sent.item
+        raise StaleError("This page was out of date, so that key saved nothing; here is your current item.")
 
-    def _hold(self, reviewer: str, item_id: str, order: str) -> Assignment:
+    def _assign(self, reviewer: str, item_id: str, order: str) -> Assignment:
         if not (item := self.store.item(item_id)):
             raise InputError("That item is not in the store; search again.")
-        ticket, now = new_uid(), time.time()
-        self.store.query("DELETE FROM holds WHERE item = ? AND until <= ?", item_id, now)
-        values = (reviewer, item_id, ticket, order, item.standing.status, now + HOLD_SECONDS)
-        self.store.query("INSERT OR REPLACE INTO holds VALUES (?, ?, ?, ?, ?, ?)", *values)
-        return Assignment(item, ticket, order)
+        if holder := self.store.holds.other_holder(item_id, reviewer):
+            self.store.holds.release(reviewer)
+            return Assignment(item, order, holder=holder)
+        assignment, now = Assignment(item, order, new_uid()), item.standing
+        # A label given in sight of other people's is a correction, and no independent opinion.
+        others_decided = now.status == "conflict" or now.settled or bool(now.votes.keys() - {reviewer})
+        settles = assignment.shows_opinions and others_decided
+        self.store.holds.take(Hold(reviewer, item_id, assignment.ticket, order, settles, time.time() + HOLD_SECONDS))
+        return assignment

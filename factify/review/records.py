@@ -2,18 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import uuid
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SIDES = ("claim", "document")
 # In place of a picture's file, where the table named one that could not be had.
 GAP = "missing"
+# Where a label under review came from. Format 1 did not tell a table's true labels from its pseudo labels.
+TABLE, MODEL, UNKNOWN = "table", "model", "unknown"
+# The reviewer and the order of a decision that came in a table.
+IMPORTED, IMPORT_ORDER = "(imported)", "import"
 
 
 @dataclass(frozen=True)
 class Record:
-    """`kind` is item, prediction, decision, undo, model or choice. docs/review-data.md gives each one's body."""
+    """docs/review-data.md lists the kinds, and gives each one's body."""
 
     uid: str
     kind: str
@@ -25,54 +30,30 @@ class Record:
     @property
     def files(self) -> list[str]:
         """The files of the data folder that belong to this record."""
-        if self.kind == "item":
-            return [name for side in ("claim", "document") if (name := self.body[f"{side}_image"]) not in ("", GAP)]
+        if self.kind in ("item", "picture"):
+            names = (self.body.get(f"{side}_image", "") for side in SIDES)
+            return [name for name in names if name not in ("", GAP)]
         return list(self.body.get("files", ()))
 
 
-@dataclass(frozen=True)
-class Standing:
-    """Where an item stands: open, flagged, done or conflict."""
+def upgraded(record: Record) -> Record:
+    """A record as today's format has it. Format 1 kept a table's label as the prediction of a model named "table"."""
+    if record.kind == "prediction" and record.body["model"] == "table" and "probabilities" not in record.body:
+        return replace(record, kind="given", body=record.body | {"origin": UNKNOWN})
+    return record
 
-    status: str
-    label: str
-    votes: dict[str, str]
-    settled: bool
-    skipped_by: list[str]
-    note: str
+
+def decision(uid: str, item: str, reviewer: str, action: str, label: str, note: str, order: str) -> Record:
+    return Record(uid, "decision", item, reviewer, {"action": action, "label": label, "note": note, "order": order})
 
 
 def digest(*parts: str) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
+def new_uid() -> str:
+    return uuid.uuid4().hex
+
+
 def undo_uid(decision_uid: str) -> str:
     return f"undo-{decision_uid}"
-
-
-def in_force(records: Sequence[Record]) -> list[Record]:
-    uids = {record.uid for record in records}
-    return [record for record in records if record.kind == "decision" and undo_uid(record.uid) not in uids]
-
-
-def standing(records: Sequence[Record]) -> Standing:
-    """Replays an item's decisions, oldest first."""
-    votes: dict[str, str] = {}
-    # The opinions that count: a settlement replaces all that came before it.
-    counted: dict[str, str] = {}
-    skipped_by, flagged, settled, note = [], False, False, ""
-    for decision in in_force(records):
-        action, label = decision.body["action"], decision.body["label"]
-        note = decision.body["note"] or note
-        if action == "skip":
-            skipped_by.append(decision.reviewer)
-        elif action == "flag":
-            flagged = True
-        elif action == "settle":
-            counted, flagged, settled = {decision.reviewer: label}, False, True
-        else:
-            votes[decision.reviewer] = counted[decision.reviewer] = label
-            flagged = False
-    labels = set(counted.values())
-    status = "conflict" if len(labels) > 1 else "flagged" if flagged else "done" if labels else "open"
-    return Standing(status, labels.pop() if len(labels) == 1 else "", votes, settled, skipped_by, note)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import gradio as gr
 
-from factify import settings
 from factify.errors import FactifyError, InputError
 from factify.inputs import limits
 from factify.inputs.tables.upload import open_upload
@@ -18,7 +17,7 @@ from factify.studio import Studio
 from factify.ui.batch_tab import table_upload
 from factify.ui.downloads import Downloads
 from factify.ui.handlers import IN_BULK, UNLISTED, reviewer_of
-from factify.ui.review_screen import Screen, Sent
+from factify.ui.review_screen import ReviewRequest, Screen
 from factify.ui.views import notice, render
 
 SHOW_NEXT = "() => { factify.review.enter(); }"
@@ -27,8 +26,6 @@ SHOW_NEXT = "() => { factify.review.enter(); }"
 class ReviewTab:
     def __init__(self, studio: Studio, downloads: Downloads, tab: gr.Tab) -> None:
         self.studio, self.downloads = studio, downloads
-        if settings.has_sign_in():
-            gr.LoginButton(size="sm", icon=None)
         gr.HTML(render("review", orders=ORDERS), apply_default_css=False, js_on_load=None)
         with gr.Accordion("Import items", open=False, elem_id="review-import"), gr.Row():
             with gr.Column():
@@ -53,7 +50,7 @@ class ReviewTab:
     def review(self, message: str, request: gr.Request, profile: gr.OAuthProfile | None) -> str:
         try:
             reviewer = reviewer_of(self.studio, request, profile)
-            reply = Screen(self.studio, reviewer, Sent.read(message), self.downloads.offer).act()
+            reply = Screen(self.studio, reviewer, ReviewRequest.read(message), self.downloads.offer).act()
         except FactifyError as error:
             reply = {"error": str(error), "refused": isinstance(error, AccessError)}
         return json.dumps(reply)

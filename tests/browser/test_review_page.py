@@ -19,7 +19,7 @@ def at_item(page, name):
 def decisions(store):
     return [
         (one.body["action"], one.body["label"], one.body["note"])
-        for one in store.records("kind = 'decision' ORDER BY at")
+        for one in store.records_of_kind("decision")
     ]
 
 

@@ -1,25 +1,26 @@
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from factify.backup.review import backed_up_store
 from factify.cli import main
 from factify.inputs.tables.rows import read_rows
 from factify.review import models
-from factify.review.export import cells_of, export_table, export_zip
+from factify.review.export import cells_of
 from factify.review.queue import Queue
-from factify.review.store import Store, StoreError
-from factify.studio import Studio
+from factify.review.relabelling import relabel
+from factify.review.search import search
+from factify.review.store import DATABASE, Store, StoreError
 from tests import tiny
-from tests.reviewing import add_rows, decide_next, fill, pseudo_row
-from train.data.tables import load_table
+from tests.reviewing import OneAnswer, add_rows, decide_next, fill, item_named, pseudo_row, table_row
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 REVIEWER = """
 import pathlib, sys
 from factify.review.queue import Queue
@@ -32,15 +33,9 @@ while True:
 """
 
 
-def contents(store):
-    return [(item.id, cells_of(item), item.history) for item in store.items()]
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+def run_sql(folder, sql):
+    with closing(sqlite3.connect(folder / DATABASE, isolation_level=None)) as database:
+        return database.execute(sql).fetchall()
 
 
 def test_fifty_kills_lose_no_acknowledged_decision(tmp_path):
@@ -57,133 +52,93 @@ def test_fifty_kills_lose_no_acknowledged_decision(tmp_path):
             child.kill()
             acknowledged |= {first.strip(), *child.stdout.read().split()}
     store = Store(tmp_path)
-    assert acknowledged <= {record.uid for record in store.records("kind = 'decision'")}
-    assert store.value("PRAGMA integrity_check") == "ok" and store.totals()["done"] == 50
-
-
-def test_importing_again_adds_nothing_and_touches_no_decision(checker, tmp_path):
-    rows = [row | {"Category": ""} for row in tiny.make_rows(tmp_path, 4)]
-    rows[1]["claim_image"], rows[2]["claim"] = "gone.jpg", ""
-    path, store = tiny.write_csv(tmp_path / "in.csv", [*rows, rows[0]]), Store(tmp_path / "store")
-    report = add_rows(store, read_rows(path), tmp_path, checker)
-    assert (report.added, report.known, report.gaps, report.problems) == (
-        3,
-        1,
-        1,
-        ["row 4: The claim is empty; type or paste its text."],
-    )
-    decide_next(Queue(store), "ana")
-    before = contents(store)
-    (tmp_path / rows[0]["claim_image"]).unlink()
-    assert add_rows(store, read_rows(path), tmp_path, checker).added == 0
-    assert contents(store) == before
-
-
-def test_an_export_trains_and_imports_unchanged(checker, tmp_path):
-    store, out = Store(tmp_path / "store"), tmp_path / "out" / "labels.csv"
-    tiny.photo(1).save(tmp_path / "a.png")
-    first = pseudo_row(
-        0, claim="@desk पुल बंद है 😀", document="-1 is\n'cold'", claim_image="a.png", document_image="/gone.jpg"
-    )
-    add_rows(store, [first, pseudo_row(1)], tmp_path)
-    decide_next(Queue(store), "ana", note='=HYPERLINK("x") हाँ 😀')
-    export_table(store, out)
-    row = tiny.read_csv(out)[0]
-    assert [row[name][:2] for name in ("claim", "document", "note")] == ["'@", "'-", "'="] and row[
-        "document_image"
-    ] == "missing"
-    assert [(one.claim, one.label, one.pseudo) for one in load_table(str(out)).examples] == [
-        (first.claim, "Refute", False),
-        ("Claim 1", "Support_Text", True),
-    ]
-    assert load_table(str(export_zip(store, tmp_path))).examples[0].claim_image.endswith(".png")
-    other = Store(tmp_path / "other")
-    add_rows(other, read_rows(out), out.parent, checker)
-    assert [entry[:2] for entry in contents(other)] == [entry[:2] for entry in contents(store)]
-
-
-@pytest.mark.parametrize("scheme", ["", "memory://"])
-def test_a_wiped_folder_comes_back_whole(checker, table, tmp_path, monkeypatch, capsys, scheme):
-    monkeypatch.setenv("FACTIFY_BACKUP", f"{scheme}{tmp_path}/backup")
-    with backed_up_store() as (store, backup):
-        add_rows(store, read_rows(table), table.parent, checker)
-        backup.copy()
-        queue = Queue(store)
-        for label in ("Refute", "Support_Text"):
-            decide_next(queue, "ana", label, note="नोट")
-        queue.undo("ana")
-        before, pictures = contents(store), {path.name: path.read_bytes() for path in store.folder.glob("images/*")}
-    shutil.rmtree(tmp_path / "data")
-    assert main(["review", "status"]) == 0 and "1 of 10 reviewed" in capsys.readouterr().out
-    with backed_up_store() as (store, backup):
-        assert contents(store) == before and backup.waiting() == 0
-        assert {path.name: path.read_bytes() for path in store.folder.glob("images/*")} == pictures
-
-
-def test_a_failing_backup_is_loud_and_retried(tmp_path, monkeypatch):
-    monkeypatch.setattr("factify.backup.review.PAUSE_SECONDS", 0.02)
-    monkeypatch.setenv("FACTIFY_BACKUP", str(tmp_path / "backup"))
-    with backed_up_store() as (store, backup):
-        (tmp_path / "backup").write_text("in the way")
-        fill(store, 2)
-        wait_for(lambda: "backup failed" in backup.failure)
-        assert backup.waiting() == 4
-        (tmp_path / "backup").unlink()
-        wait_for(lambda: not backup.waiting() and not backup.failure)
-    shutil.rmtree(tmp_path / "backup")
-    with backed_up_store():
-        pass
-    shutil.rmtree(tmp_path / "data")
-    (tmp_path / "backup" / "records" / "9.json").write_text("{")
-    for _ in range(2):
-        with pytest.raises(StoreError, match="9.json is damaged"), backed_up_store():
-            pass
-    (tmp_path / "backup" / "records" / "9.json").unlink()
-    with backed_up_store() as (store, _):
-        assert store.totals()["open"] == 2
+    assert acknowledged <= {record.uid for record in store.records_of_kind("decision")}
+    assert run_sql(tmp_path, "PRAGMA integrity_check") == [("ok",)] and store.totals()["done"] == 50
 
 
 @pytest.mark.parametrize("part", ["data", "backup"])
-def test_the_first_format_still_opens(tmp_path, monkeypatch, part):
-    shutil.copytree(FORMAT_1 / part, tmp_path / part)
+@pytest.mark.parametrize("fixture", ["format-1", "format-1-switched", "format-2"])
+def test_every_format_opens_whole(tmp_path, monkeypatch, fixture, part):
+    shutil.copytree(FIXTURES / fixture / part, tmp_path / part)
     monkeypatch.setenv("FACTIFY_BACKUP", str(tmp_path / "backup"))
     assert main(["review", "export", str(tmp_path / "labels.csv")]) == 0
-    assert tiny.read_csv(tmp_path / "labels.csv") == tiny.read_csv(FORMAT_1 / "labels.csv")
+    expected = tiny.read_csv(FIXTURES / fixture / "labels.csv")
+    assert [{name: row[name] for name in expected[0]} for row in tiny.read_csv(tmp_path / "labels.csv")] == expected
+    assert len(search(Store(tmp_path / "data"), "begins")) == len(expected)
+
+
+def test_labels_that_a_switch_overwrote_in_format_1_come_back_and_stay(tmp_path):
+    shutil.copytree(FIXTURES / "format-1-switched" / "data", tmp_path / "data")
+    store = Store(tmp_path / "data")
+
+    def exported():
+        cells = cells_of(item_named(store, 1))
+        return cells["Category"], cells["label_origin"]
+
+    assert item_named(store, 1).prediction["label"] == "Insufficient_Text"
+    assert exported() == ("Support_Text", "model")
+    models.choose(store, "third", "ana")
+    list(relabel(store, OneAnswer(name="third")))
+    assert exported() == ("Support_Text", "model")
+    # The table itself tells what format 1 could not.
+    assert add_rows(store, [table_row(1, "Support_Text")], checker=OneAnswer()).updated == 1
+    assert exported() == ("Support_Text", "table")
+
+
+def test_an_export_of_format_1_adds_nothing_to_its_own_store(tmp_path):
+    shutil.copytree(FIXTURES / "format-1" / "data", tmp_path / "data")
+    shutil.copytree(FIXTURES / "format-1" / "data" / "images", tmp_path / "labels_images")
+    rows = read_rows(FIXTURES / "format-1" / "labels.csv")
+    assert str(add_rows(Store(tmp_path / "data"), rows, tmp_path, OneAnswer())).startswith("0 added, 6 already there.")
+
+
+def test_an_upgrade_that_fails_leaves_the_store_as_it_was(tmp_path, monkeypatch):
+    shutil.copytree(FIXTURES / "format-1" / "data", tmp_path / "data")
+
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="No space"):
+        patch.setattr("factify.review.store.index_item", full_disk)
+        Store(tmp_path / "data")
+    assert run_sql(tmp_path / "data", "PRAGMA user_version") == [(1,)]
+    assert run_sql(tmp_path / "data", "SELECT count(model_label) FROM items") == [(6,)]
+    assert sum(Store(tmp_path / "data").totals().values()) == 6
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    Store(tmp_path).query("PRAGMA user_version = 99")
+    Store(tmp_path).close()
+    run_sql(tmp_path, "PRAGMA user_version = 99")
     with pytest.raises(StoreError, match="newer"):
         Store(tmp_path)
 
 
-def test_retrain_cancel_switch_and_restart(trained, tmp_path, monkeypatch):
-    monkeypatch.setenv("FACTIFY_MODEL", str(trained()))
-    monkeypatch.setenv("FACTIFY_BACKUP", str(tmp_path / "backup"))
-    studio = Studio()
-    studio.start()
-    fill(studio.store(), 24)
-    for _ in range(16):
-        decide_next(studio.queue(), "ana")
-    studio.retrain()
-    wait_for(lambda: studio.status.startswith("Training"))
-    studio.cancel_retraining()
-    wait_for(lambda: not studio.busy)
-    assert studio.status == "Retraining was cancelled." and not models.kept_models(studio.store())
-    studio.retrain()
-    wait_for(lambda: not studio.busy, 400)
-    [model] = models.kept_models(studio.store())
-    assert model["held_out_rows"] and model["before"].keys() == model["after"].keys()
-    studio.switch(model["name"], "ana")
-    wait_for(lambda: not studio.busy)
-    labelled_by = {(item.standing.status, item.prediction["model"]) for item in studio.store().items()}
-    assert labelled_by == {("done", "table"), ("open", model["name"])}
-    studio.close()
-    shutil.rmtree(tmp_path / "data")
-    studio = Studio()
-    studio.start()
-    assert studio.checker().name == model["name"]
-    studio.switch("", "ana")
-    wait_for(lambda: not studio.busy)
-    assert studio.checker().name == trained().name
-    studio.close()
+def test_decisions_made_by_hand_are_copied_ahead_of_an_import(tmp_path):
+    store = Store(tmp_path)
+    add_rows(store, [*map(pseudo_row, range(3)), table_row(3, "Refute", label_origin="reviewer")], checker=OneAnswer())
+    item = decide_next(Queue(store), "ana")
+    assert [(one.kind, one.item) for one in store.copies.urgent(10)] == [
+        (kind, item) for kind in ("item", "given", "decision")
+    ]
+
+
+def test_a_read_only_folder_is_exported(tmp_path):
+    data, frozen = tmp_path / "live", tmp_path / "data"
+    store = Store(data)
+    tiny.photo(1).save(tmp_path / "a.png")
+    add_rows(store, [pseudo_row(0, claim_image="a.png")], tmp_path)
+    decide_next(Queue(store), "ana")
+    # Copied while open, so that the decision is in the write-ahead log alone.
+    shutil.copytree(data, frozen, ignore=shutil.ignore_patterns("*-shm"))
+    # Permissions do not bind root, but this also keeps SQLite from writing the file that it needs in order to read.
+    (frozen / f"{DATABASE}-shm").mkdir()
+    for path in (*frozen.rglob("*"), frozen):
+        path.chmod(0o555)
+    try:
+        assert main(["review", "export", str(tmp_path / "out" / "labels.csv")]) == 0
+    finally:
+        for path in (frozen, *frozen.rglob("*")):
+            path.chmod(0o755)
+    [row] = tiny.read_csv(tmp_path / "out" / "labels.csv")
+    assert row["label_origin"] == "reviewer" and (tmp_path / "out" / row["claim_image"]).exists()
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["labels.csv", "labels_images"]

@@ -27,7 +27,7 @@ class Copies:
         """
         by_hand = self._database.query(
             """SELECT seq, item FROM copies CROSS JOIN records USING (seq)
-               WHERE file IS NULL AND kind IN ('decision', 'undo', 'choice')
+               WHERE file IS NULL AND (reviewer != '' OR kind IN ('model', 'choice'))
                AND json_extract(body, '$.order') IS NOT 'import' ORDER BY seq LIMIT ?""",
             most,
         )

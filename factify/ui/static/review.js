@@ -5,6 +5,8 @@
   const POLL_MS = 2000;
   // A tab that is left open must not hold its item for ever.
   const IDLE_MS = 5 * 60 * 1000;
+  // Less of an item than this is not enough to judge it by.
+  const VISIBLE_PX = 80;
   const DECISIONS = ["label", "accept", "skip", "flag"];
   const MOVES = [...DECISIONS, "undo", "next", "open"];
 
@@ -12,25 +14,25 @@
   let moving = null;
   let touchedAt = 0;
   let asked = 0;
+  let searched = {};
+  let counts = "";
+  let deskIsInView = true;
+  let choosingByKeys = false;
   const lastHtml = {};
   const lastTurn = {};
   const root = () => document.querySelector("#review");
   const find = (selector) => root().querySelector(selector);
+  const part = (name) => find(`[data-part="${name}"]`);
   const setting = (name) => find(`[data-setting="${name}"]`);
   const isOpen = () => Boolean(root()?.offsetParent);
 
   async function ask(action, values = {}) {
     const message = { action, order: setting("order").value, blind: setting("blind").checked, ...values };
     try {
-      const response = await fetch(factify.url("gradio_api/run/review"), {
-        method: "POST",
-        headers: { "content-type": "application/json" },
-        body: JSON.stringify({ data: [JSON.stringify(message)] }),
-      });
-      if (!response.ok) return { error: `The server answered with error ${response.status}; reload the page or try again.` };
-      return JSON.parse((await response.json()).data[0]);
-    } catch {
-      return { error: "The server cannot be reached; try again when it is back." };
+      const answer = await factify.post("run/review", [JSON.stringify(message)]);
+      return JSON.parse(JSON.parse(answer).data[0]);
+    } catch (error) {
+      return { error: error.message };
     }
   }
 
@@ -40,36 +42,80 @@
     return lastTurn[place] === turn;
   }
 
-  function say(turn, text, isError) {
+  // Under the buttons; and where those are off screen, also where the reviewer is looking.
+  async function say(turn, text, isError = false) {
     if (!takes("said", turn) && !text) return;
-    Object.assign(find("[data-said]"), { textContent: text, className: isError ? "said notice error" : "said" });
+    const line = Object.assign(find("[data-said]"), { textContent: text, className: isError ? "said notice error" : "said" });
+    const band = await factify.visibleBand();
+    const { top, bottom } = line.getBoundingClientRect();
+    if (line.textContent === text) factify.say(top < band.top || bottom > band.bottom ? text : "", isError);
   }
 
   function fill(turn, reply) {
-    for (const part of root().querySelectorAll("[data-part]")) {
-      const name = part.dataset.part;
+    for (const element of root().querySelectorAll("[data-part]")) {
+      const name = element.dataset.part;
       if (!(name in reply && takes(name, turn))) continue;
       // Replacing a part that has not changed would take the focus from its buttons.
-      if (reply[name] !== lastHtml[name] || name === "item") part.innerHTML = lastHtml[name] = reply[name];
+      if (reply[name] !== lastHtml[name] || element.closest(".desk")) element.innerHTML = lastHtml[name] = reply[name];
     }
     if ("job" in reply && takes("job", turn)) find("[data-job]").textContent = reply.job;
-  }
-
-  function showItem(reply) {
-    shown = { ticket: reply.ticket, suggestion: reply.suggestion, id: reply.id, at: performance.now() };
-    for (const button of root().querySelectorAll(".choices button, .actions button")) {
-      const { action, label } = button.dataset;
-      const needsLabel = action === "accept" || action === "explain";
-      button.disabled = action !== "undo" && !(needsLabel ? shown.suggestion : shown.ticket);
-      button.classList.toggle("suggested", label === shown.suggestion);
+    if ("counts" in reply && takes("counts", turn) && reply.counts !== counts) {
+      counts = reply.counts;
+      refreshLists();
     }
-    fill(asked, { explanation: "" });
-    find('[data-part="item"]').focus({ preventScroll: true });
   }
 
-  function itemIsInView() {
-    const { top, bottom } = find('[data-part="item"]').getBoundingClientRect();
-    return bottom > 80 && top < innerHeight - 80;
+  // However often it is called while it runs, `work` runs once more at most.
+  function oneAtATime(work) {
+    let [running, again] = [false, false];
+    return async () => {
+      again = true;
+      if (running) return;
+      running = true;
+      while (again) {
+        again = false;
+        await work();
+      }
+      running = false;
+    };
+  }
+
+  const refreshLists = oneAtATime(async () => {
+    for (const [action, values] of [["search", searched], ["overview", {}]]) {
+      if (find(`[data-loads="${action}"]`).open) fill(++asked, await ask(action, values));
+    }
+  });
+
+  // The model is asked only about an item that the reviewer stays on.
+  const fetchReason = oneAtATime(async () => {
+    const item = shown;
+    await new Promise((resolve) => setTimeout(resolve, SEEN_AFTER_MS));
+    if (item !== shown || !item.lacksReason) return;
+    const { claim, reason, error } = await ask("reason", { item: item.id });
+    if (item === shown && !error) fill(asked, { claim, reason });
+  });
+
+  async function showItem(reply, action) {
+    const { ticket, suggestion, id, lacksReason } = reply;
+    shown = { ticket, suggestion, id, lacksReason, at: performance.now() };
+    for (const button of root().querySelectorAll(".choices button, .actions button")) {
+      const needs = { undo: true, explain: suggestion, accept: ticket && suggestion };
+      button.disabled = !(needs[button.dataset.action] ?? ticket);
+      button.classList.toggle("suggested", button.dataset.label === suggestion);
+    }
+    part("explanation").replaceChildren();
+    // Keys that are meant for the Order list or a text box must not become decisions.
+    const isTyping = choosingByKeys || document.activeElement?.matches("input[type=text], input[type=search]");
+    if (action !== "next" || !isTyping) part("item").focus({ preventScroll: true });
+    if (lacksReason) fetchReason();
+    const band = await factify.visibleBand();
+    const { top } = part("item").getBoundingClientRect();
+    if (action !== "next" && (top < band.top || top > band.bottom - VISIBLE_PX)) root().scrollIntoView();
+  }
+
+  function refuse(message) {
+    shown = { ticket: "", suggestion: "", id: "", at: 0 };
+    part("item").replaceChildren(factify.make("p", { className: "notice error", textContent: message }));
   }
 
   async function act(action, values = {}) {
@@ -81,55 +127,54 @@
       values = { ...values, ticket: shown.ticket, note: setting("note").value };
     }
     if (action === "explain") values = { item: shown.id };
+    if (action === "search") searched = values;
     const [turn, answer] = [++asked, ask(action, values)];
     if (["explain", "export", "push"].includes(action)) say(turn, "Working…");
     if (moves) moving = answer;
     const reply = await answer;
     if (moves) moving = null;
     root().classList.toggle("refused", Boolean(reply.refused));
-    if (reply.refused || (reply.error && action === "next")) {
-      const refusal = Object.assign(document.createElement("p"), { className: "notice error", textContent: reply.error });
-      shown.ticket = "";
-      return find('[data-part="item"]').replaceChildren(refusal);
-    }
+    if (reply.refused) return refuse(reply.error);
+    if (reply.error && action === "next") return refuse(reply.error);
     if (reply.error) return say(turn, decides ? `Not saved. ${reply.error}` : reply.error, true);
-    if (action === "explain" && reply.explained !== shown.id) return;
-    const movedOn = moves && reply.id !== shown.id;
-    fill(turn, reply);
-    say(turn, reply.warning ?? reply.message ?? "", Boolean(reply.warning));
-    if (moves) showItem(reply);
+    if (action === "explain" && reply.about !== shown.id) return;
     // A note that a stale page could not save stays, to be sent again.
-    if ((decides || movedOn) && !reply.warning) setting("note").value = "";
-    if (moves && !itemIsInView()) root().scrollIntoView();
-    if (action === "explain") find('[data-part="explanation"]').scrollIntoView({ block: "nearest" });
+    const noteIsSpent = moves && (decides || reply.id !== shown.id) && !reply.warning;
+    if (noteIsSpent || reply.note) setting("note").value = reply.note ?? "";
+    fill(turn, reply);
+    if (moves) await showItem(reply, action);
+    if (moves) refreshLists();
+    if (action === "explain") part("explanation").scrollIntoView({ block: "nearest" });
+    say(turn, reply.warning ?? reply.message ?? "", Boolean(reply.warning));
     factify.download(reply.download);
-  }
-
-  function load(panel) {
-    if (panel.open) act(panel.dataset.loads, { text: panel.querySelector("[type=search]")?.value });
   }
 
   // A move that is on its way was sent with the old settings.
   async function refresh() {
     await moving;
     act("next");
-    load(find('[data-loads="search"]'));
+  }
+
+  function leaveField(event) {
+    const isOurs = event.target === setting("note") || event.target === setting("order");
+    if (event.target === setting("order")) choosingByKeys = true;
+    if (!isOurs || !["Escape", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    choosingByKeys = false;
+    part("item").focus({ preventScroll: true });
   }
 
   document.addEventListener("keydown", (event) => {
     if (!isOpen() || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     touchedAt = Date.now();
     const key = event.key.toLowerCase();
-    if (event.target.matches("input:not([type=checkbox]), textarea, select, [contenteditable]")) {
-      if (event.target === setting("note") && ["escape", "enter"].includes(key)) find('[data-part="item"]').focus();
-      return;
-    }
-    if (event.repeat || !itemIsInView() || (key === "enter" && event.target.closest("button, summary, a"))) return;
+    if (event.target.matches("input:not([type=checkbox]), textarea, select, [contenteditable]")) return leaveField(event);
+    if (event.repeat || !deskIsInView || (key === "enter" && event.target.closest("button, summary, a, input"))) return;
     // By position too, so that the keys work on any keyboard layout.
     const names = [key, event.code.replace(/^(Digit|Key)/, "").toLowerCase()];
     const buttons = [...root().querySelectorAll("[data-key]")];
     const button = names.map((name) => buttons.find((one) => one.dataset.key === name)).find(Boolean);
-    if (key === "n") setting("note").focus();
+    if (names.includes("n") && !button) setting("note").focus();
     else if (button) button.click();
     else return;
     event.preventDefault();
@@ -147,12 +192,22 @@
     act(event.target.dataset.action, { text: event.target.elements.text.value });
   });
   document.addEventListener("change", (event) => {
-    if (!["order", "blind"].includes(event.target.dataset?.setting)) return;
+    if (!event.target.closest?.("#review") || !["order", "blind"].includes(event.target.dataset.setting)) return;
     localStorage.setItem("factify-blind", setting("blind").checked ? "yes" : "");
     refresh();
   });
-  document.addEventListener("toggle", (event) => event.target.dataset.loads && load(event.target), true);
+  document.addEventListener("toggle", ({ target }) => {
+    if (!target.matches("#review [data-loads][open]")) return;
+    act(target.dataset.loads, { text: target.querySelector("[type=search]")?.value });
+  }, true);
+  document.addEventListener("pointerdown", () => (choosingByKeys = false));
   for (const name of ["pointermove", "wheel"]) document.addEventListener(name, () => (touchedAt = Date.now()), { passive: true });
+
+  // The desk is the item with its buttons and its explanation. An observer also knows what a Space's frame shows.
+  const watcher = new IntersectionObserver(
+    (entries) => (deskIsInView = entries.at(-1).intersectionRect.height >= VISIBLE_PX),
+    { threshold: Array.from({ length: 101 }, (_, step) => step / 100) },
+  );
 
   async function poll() {
     if (isOpen() && !document.hidden && !moving && !root().classList.contains("refused")) {
@@ -166,6 +221,7 @@
     enter(tries = 100) {
       // Gradio builds a tab's content a moment after the tab is chosen.
       if (!isOpen()) return tries && setTimeout(() => factify.review.enter(tries - 1), 30);
+      watcher.observe(find(".desk"));
       setting("blind").checked = Boolean(localStorage.getItem("factify-blind"));
       refresh();
     },
