@@ -11,7 +11,7 @@ from PIL import Image
 from factify.inputs.opencv import keep_to_our_cores
 from factify.parallel import in_parallel
 from factify.pictures.overlay import find_overlay, only_the_template_agrees
-from factify.pictures.screenshots import Box, photo_box, photo_mask, say_different_things
+from factify.pictures.screenshots import Box, photo_box, photo_mask, share_only_a_layout
 
 # Pictures are scaled to the area of a square of this side.
 SIDE = 256
@@ -81,13 +81,12 @@ def agreement(claim_image: Image.Image, document_image: Image.Image) -> Agreemen
     claim_photos, document_photos = photo_mask(claim_image, claim.size), photo_mask(document_image, document.size)
     if claim_photos is None or document_photos is None:
         return found
-    claim_box, document_box = photo_box(claim_photos), photo_box(document_photos)
     columns, rows = (found.document_points * np.subtract(document.size, 1)).astype(int).T
-    if document_photos[rows, columns].mean() > 0.5:
+    rests_on_a_photo = document_photos[rows, columns].mean() > 0.5
+    if rests_on_a_photo or not share_only_a_layout(*images, found.transform, document_photos):
         return found
-    if claim_box and document_box:
-        return _between_parts(images, claim_box, document_box)
-    return _NONE if say_different_things(*images, found.transform, document_photos) else found
+    claim_box, document_box = photo_box(claim_photos), photo_box(document_photos)
+    return _between_parts(images, claim_box, document_box) if claim_box and document_box else _NONE
 
 
 def _between_parts(images: tuple[Image.Image, Image.Image], *boxes: Box) -> Agreement:

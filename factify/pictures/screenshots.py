@@ -45,8 +45,8 @@ def photo_box(mask: np.ndarray) -> Box | None:
     return (left / columns, top / rows, (left + width) / columns, (top + height) / rows) if width else None
 
 
-def say_different_things(claim: Image.Image, document: Image.Image, transform: np.ndarray, photos: np.ndarray) -> bool:
-    """Whether two pages that line up have other words in the same place. `photos` is the document's `photo_mask`."""
+def share_only_a_layout(claim: Image.Image, document: Image.Image, transform: np.ndarray, photos: np.ndarray) -> bool:
+    """Whether two pages that line up have other words or other photos. `photos` is the document's `photo_mask`."""
     scale = LETTERING_SIDE / np.sqrt(document.width * document.height)
     size = np.maximum(16, np.round(np.array(document.size) * scale)).astype(int)
     # The claim is shrunk to the scale at which it lies on the document, or its letters would break up.
@@ -59,9 +59,12 @@ def say_different_things(claim: Image.Image, document: Image.Image, transform: n
     in_pixels[:, 2] += in_pixels[:, :2].sum(1) / 2 - 0.5
     laid = cv2.warpAffine(one, in_pixels, size.tolist(), borderMode=cv2.BORDER_REPLICATE)
     compared = cv2.warpAffine(np.ones_like(one), in_pixels, size.tolist()) == 1
-    compared &= cv2.resize(photos.astype(np.uint8), size.tolist(), interpolation=cv2.INTER_NEAREST) == 0
+    is_photo = cv2.resize(photos.astype(np.uint8), size.tolist(), interpolation=cv2.INTER_NEAREST) > 0
     lettered, same = _compare_letters(laid, other)
-    lettered &= compared
+    in_photos = lettered.all(0) & compared & is_photo
+    if (in_photos & ~same).sum() > in_photos.sum() / 2:
+        return True
+    lettered &= compared & ~is_photo
     longest_line = max(1, lettered.sum(2).max())
     runs = [cv2.erode((own & ~same).astype(np.uint8), np.ones((3, 1))).sum(1).max() / longest_line for own in lettered]
     # Words that only one of them has are a caption or a stamp on the same page.
