@@ -6,7 +6,7 @@ import re
 _RAISED, _LOWERED, _LEVEL = "\ufdd0", "\ufdd1", "\ufdd2"
 _SHIFTED = re.compile(f"(?:{_RAISED}[^{_LEVEL}]*+{_LEVEL})++|(?:{_LOWERED}[^{_LEVEL}]*+{_LEVEL})++")
 _NO_MARKERS = dict.fromkeys(map(ord, (_RAISED, _LOWERED, _LEVEL)))
-_UNSEEN = re.compile("[\0-\x08\x0e-\x1b\xad\u200b\u2060\ufeff\ufdd0-\ufdd2\ufffe\uffff\ud800-\udfff]")
+_UNSEEN = re.compile("[\0-\x08\x0e-\x1b\xad\u200b\u2060\ufeff\ufdd0-\ufdd2\ufffe\uffff]")
 
 _SUPERSCRIPTS = str.maketrans("0123456789+-−–n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻ⁿ")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -14,7 +14,11 @@ _POWER = re.compile(r"[-+−–]?\d{1,4}|n|\d?[-+−]")
 _BASE = re.compile(r"(?:(?<![\w.,])(?:10|2|[b-zB-HJ-Z])|[x×]10|(?<![^\W\d])(?:[kcmdµμn]?m|ft|yd|mi))$")
 _ARITHMETIC = re.compile(r" ?[=×+]")
 _WORD_ENDING = re.compile(r"st|nd|rd|th|er|re|ère|e|ème|ste|de|[ºª°®™©*†‡]+|TM", re.IGNORECASE)
-_PAGE_NUMBER = re.compile(r"\W*(?:[^\W\d]{1,7}\.? )?\d{1,4}(?: ?(?:/|[^\W\d]{1,3}) ?\d{1,4})?\W*|[ivx]{1,6}")
+_PAGE_NUMBER = re.compile(
+    r"[-–—|(\[ ]*(?:(?:page|pg|p|seite|p[aá]gina|str|पृष्ठ)\.? ?)?\d{1,4}(?: ?(?:/|of|de|von|sur) ?\d{1,4})?[-–—|)\] ]*"
+    r"|[ivx]{1,6}",
+    re.IGNORECASE,
+)
 LONGEST_MARK = 12
 
 
@@ -31,6 +35,9 @@ def finished(line: str) -> str:
     """The line with single spaces, powers as 10⁶ and the marks of notes apart, as 12 [3]."""
     if _LEVEL in line:
         line = _SHIFTED.sub(_written_out, line)
+    if not line.isascii():
+        # PDFium gives the two halves of an emoji apart.
+        line = line.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     return " ".join(_UNSEEN.sub("", line).split())
 
 
