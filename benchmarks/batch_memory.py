@@ -1,4 +1,4 @@
-"""Peak memory and time of `factify batch` as the table grows."""
+"""Peak memory and time of `factify batch` as the table and its pictures grow, and of a large CSV's first row."""
 
 import tempfile
 import time
@@ -10,6 +10,9 @@ from tests import tiny
 from train.fit import fit_tables
 from train.recipe import load_recipe
 
+FORTY_MEGAPIXELS = (7746, 5164)
+FIRST_ROW = "import sys; from factify.inputs.tables.rows import read_rows; next(read_rows(sys.argv[1]))"
+
 
 def tiny_model(folder):
     """The real one would take an hour, and its weights would hide any growth."""
@@ -19,16 +22,39 @@ def tiny_model(folder):
     return folder / "model"
 
 
+def batch(folder, model, rows, count):
+    """The seconds and gigabytes that `count` of these rows take."""
+    table = tiny.write_csv(folder / "rows.csv", list(islice(cycle(rows), count)))
+    start = time.perf_counter()
+    peak = peak_gigabytes("-m", "factify.cli", "batch", table, "-o", folder / "out.csv", "--model", model)
+    return time.perf_counter() - start, peak
+
+
+def large_pictures(folder, model, counts=(16, 160)):
+    """Gigabytes more than one row, for rows with two constructed 40-megapixel PNGs each."""
+    tiny.photo(0).resize(FORTY_MEGAPIXELS).save(folder / "large.png", compress_level=1)
+    row = {"claim": "The bridge opened.", "document": "It opened.", "claim_image": "large.png"}
+    one, *more = (batch(folder, model, [row | {"document_image": "large.png"}], count)[1] for count in (1, *counts))
+    return {str(count): peak - one for count, peak in zip(counts, more, strict=True)}
+
+
+def first_row(folder, megabytes):
+    """Gigabytes that reading the first row of a constructed CSV takes, Python's own included."""
+    line = ("The café is open.," + "It opened on Monday. " * 47).ljust(998) + "\n"
+    with (folder / "large.csv").open("w", encoding="utf-8") as file:
+        file.write("claim,document\n")
+        file.writelines(line for _ in range(1000 * megabytes))
+    return peak_gigabytes("-c", FIRST_ROW, folder / "large.csv")
+
+
 if __name__ == "__main__":
     given = arguments(__doc__, rows=500)
-    rows, measured = checks(given.data, 500), []
-    with tempfile.TemporaryDirectory() as folder:
-        model = tiny_model(Path(folder))
-        for count in (given.rows, 10 * given.rows):
-            table = tiny.write_csv(Path(folder) / "rows.csv", list(islice(cycle(rows), count)))
-            start = time.perf_counter()
-            command = ["-m", "factify.cli", "batch", table, "-o", f"{folder}/{count}.csv", "--model", model]
-            peak = peak_gigabytes(*command)
-            measured.append((time.perf_counter() - start, peak))
-    (short, least), (long, most) = measured
-    record("batch_memory", {"rows": given.rows, "time": long / short, "memory": most / least})
+    rows = checks(given.data, 500)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model = tiny_model(folder)
+        (short, least), (long, most) = (batch(folder, model, rows, count) for count in (given.rows, 10 * given.rows))
+        figures = {"rows": given.rows, "time": long / short, "memory": most / least}
+        figures["large_pictures"] = large_pictures(folder, model)
+        figures["first_row"] = {str(megabytes): first_row(folder, megabytes) for megabytes in (200, 2000)}
+    record("batch_memory", figures)

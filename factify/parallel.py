@@ -9,9 +9,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 16) -> Iterator[Result]:
-    """`map` on threads, in order, with no more than `ahead` results waiting."""
-    pool = ThreadPoolExecutor(ahead)
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 16, threads: int | None = None
+) -> Iterator[Result]:
+    """`map` on threads, in order, with no more than `ahead` results waiting. By default each has a thread."""
+    pool = ThreadPoolExecutor(threads or ahead)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -40,6 +40,15 @@ def load_checker(model: str | Path | None) -> Checker:
         gc.enable()
 
 
+def load_chosen_checker(model: str | None) -> Checker:
+    """The model of --model or, without one, the model that the app uses. Its name goes to stderr."""
+    from factify.review.models import model_in_use
+
+    checker = load_checker(model_in_use(model))
+    print(f"Model: {checker.name}", file=sys.stderr)
+    return checker
+
+
 def add(commands: Any, name: str, action: Callable[[Any], None], summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
     parser.set_defaults(run=action)
@@ -47,7 +56,7 @@ def add(commands: Any, name: str, action: Callable[[Any], None], summary: str) -
 
 
 def add_model_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="a folder or a Hub id (default: FACTIFY_MODEL, or the built-in model)")
+    parser.add_argument("--model", help='"default", "quick", a folder or a Hub id; FACTIFY_MODEL sets it too')
 
 
 def add_encoding_option(parser: argparse.ArgumentParser) -> None:

@@ -50,6 +50,8 @@ class Layout:
     # The table's labels, to ours, or to "" for none: {"entailment": "support", "-1": ""}.
     labels: Mapping[str, str] = field(default_factory=dict)
     required: Sequence[str] = ("claim", "document")
+    # Whether `open_table` takes a table that has no document column.
+    claims_alone: bool = False
     # For a table of another kind: any one of these plain names makes a header, in place of `required`.
     any_of: Sequence[str] = ()
     # Columns that are the user's own, though they have one of our names.

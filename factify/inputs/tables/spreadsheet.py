@@ -29,6 +29,7 @@ EXPORT_COLUMNS = (
 RESULT_COLUMNS = ("Id", "Category", *LABELS, "needs_review", "error")
 # A longer cell breaks its row when Excel opens the file. Excel counts an emoji as two.
 CELL_CHARACTERS = 32_767
+SHEET_ROWS = 1_048_576
 CUT_MARK = " [cut here to fit a spreadsheet]"
 ERROR_VALUES = frozenset(
     "#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! #BUSY! #UNKNOWN! "
@@ -37,6 +38,7 @@ ERROR_VALUES = frozenset(
 # With the mark, Excel reads the file as UTF-8.
 ENCODING = "utf-8-sig"
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 # XML cannot hold these characters, so Excel writes each as _xHHHH_. Text that already looks so is escaped too.
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -53,8 +55,9 @@ def fitted(text: str) -> str:
 
 
 def guard(cell: object) -> object:
-    """Puts an apostrophe before what would run as a formula. `unguard` is its exact inverse."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    """Puts an apostrophe before what would run as a formula. `unguard` undoes it exactly."""
+    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell
 
 
 def unguard(cell: str) -> str:

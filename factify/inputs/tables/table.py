@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from factify.errors import InputError
-from factify.inputs.tables.layout import PICTURE_WORD, Layout, is_near_name, plain_name
+from factify.inputs.tables.layout import PICTURE_WORD, Layout, NoHeader, is_near_name, plain_name
 from factify.inputs.tables.locate import is_url, names_a_picture
 from factify.inputs.tables.records import cell_text
 from factify.inputs.tables.rows import USUAL, Row, read_rows, records_in
@@ -21,11 +22,17 @@ PICTURE_FIELDS = ("claim_image", "document_image")
 class Table:
     path: Path
     layout: Layout
-    count: int
     # Every column's name, in the table's order.
     columns: list[str]
     # What the user should know of how it was read, a sentence each.
     notes: list[str]
+    count: int = 0
+    # In characters.
+    longest_row: int = 0
+    has_sheets: bool = False
+    # Whether some row has a picture in place of its claim, and whether some row has no document.
+    lacks_claims: bool = False
+    lacks_documents: bool = False
 
     def rows(self) -> Iterator[Row]:
         return read_rows(self.path, self.layout, say=lambda _note: None)
@@ -58,11 +65,21 @@ class _Column:
 
 def open_table(path: Path, layout: Layout = USUAL, most_rows: int | None = None) -> Table:
     """Reads the table through, so that what is wrong with the whole of it is known before any row is worked on."""
+    try:
+        return _opened(path, layout, most_rows)
+    except NoHeader:
+        if layout.claims_alone:
+            with suppress(NoHeader):
+                return _opened(path, replace(layout, required=("claim",)), most_rows)
+        raise
+
+
+def _opened(path: Path, layout: Layout, most_rows: int | None) -> Table:
     notes: list[str] = []
     columns = _look_through(path, layout, notes, most_rows)
     own = _own_columns(columns, layout)
     names = [name for name, column in columns.items() if column.filled or column.meaning != "id"]
-    table = Table(path, replace(layout, own=own), 0, names, notes)
+    table = Table(path, replace(layout, own=own), names, notes)
     for name, column in columns.items():
         if column.meaning == "label" and column.filled and name in own:
             notes.append(f'The column "{name}" holds none of our labels, so it is taken as your own.')
@@ -71,7 +88,21 @@ def open_table(path: Path, layout: Layout = USUAL, most_rows: int | None = None)
                 notes.append(f'The column "{name}" is read as {column.meaning}.')
         elif column.has_picture and column.meaning not in ("claim", "document", "id"):
             notes.append(f'The pictures in "{name}" are ignored; to use them, name it claim_image or document_image.')
-    return replace(table, count=sum(1 for _ in table.rows()))
+    return _measured(table)
+
+
+def _measured(table: Table) -> Table:
+    count = longest = 0
+    has_sheets = lacks_claims = lacks_documents = False
+    for row in table.rows():
+        count += 1
+        longest = max(longest, sum(len(cell) for cell in row.cells.values() if isinstance(cell, str)))
+        has_sheets |= bool(row.sheet)
+        lacks_claims |= bool(row.claim_image) and not row.claim.strip()
+        lacks_documents |= not row.document.strip()
+    return Table(
+        table.path, table.layout, table.columns, table.notes, count, longest, has_sheets, lacks_claims, lacks_documents
+    )
 
 
 def _look_through(path: Path, layout: Layout, notes: list[str], most_rows: int | None) -> dict[str, _Column]:

@@ -1,9 +1,14 @@
 """A row's claim and document, where its cells only point to them."""
 
 import re
+import threading
 from dataclasses import replace
+from pathlib import Path
+
+from cachetools import TTLCache, cached
 
 from factify.errors import InputError
+from factify.inputs import limits
 from factify.inputs.documents.read import READERS, read_source
 from factify.inputs.ocr import claim_or_its_picture_text
 from factify.inputs.tables.locate import PICTURE_SUFFIXES, ImageLocator
@@ -41,4 +46,10 @@ def _document(cell: str, locator: ImageLocator) -> str:
         if len(words) > _MOST_WORDS_IN_A_NAME or _SENTENCE_END_OR_LINK.search(name):
             return cell
         raise
+    return _text_of(path, path.stat().st_mtime_ns)
+
+
+@cached(TTLCache(limits.DOCUMENT_CHARACTERS, ttl=600, getsizeof=len), lock=threading.Lock())
+def _text_of(path: Path, _changed_at: int) -> str:
+    """Many claims are often checked against one report."""
     return read_source(path)

@@ -53,12 +53,6 @@ def open_own(path: Path, text_only: bool = False, layout: Layout = USUAL) -> Ite
         yield Upload(table, ImageLocator(table.path, text_only=text_only))
 
 
-@contextmanager
-def own_table(path: Path, text_only: bool) -> Iterator[ImageLocator]:
-    with tempfile.TemporaryDirectory(prefix="factify-") as folder:
-        yield ImageLocator(table_in(path, Path(folder)), text_only=text_only)
-
-
 def table_in(path: Path, folder: Path) -> Path:
     """The table itself or, for a zip, the one table in it, unpacked into the empty `folder`."""
     if path.suffix.lower() != ".zip":
