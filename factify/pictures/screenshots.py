@@ -7,6 +7,8 @@ from PIL import Image
 Box = tuple[float, float, float, float]
 # A ground is a grey level that this share of the picture has, evenly; a page is this share ground.
 GROUND_SHARE, PAGE_SHARE = 0.04, 0.3
+# Outside its photos a page is this share ground, since letters are thin. A drawing is less bare.
+BARE_SHARE = 0.72
 # Compression rings this far from the ground's level around letters.
 RINGING = 8
 # Anything smaller is an avatar, an icon or a button.
@@ -35,7 +37,7 @@ def photo_mask(image: Image.Image, size: tuple[int, int]) -> np.ndarray | None:
         is_large = width * height > LEAST_PHOTO_SHARE * grey.size and area > LEAST_PHOTO_SHARE * grey.size / 2
         if is_large and grey.shape[1] / 5 < width < 5 * height:
             mask[max(0, top - 3) : top + height + 3, max(0, left - 3) : left + width + 3] = True
-    return mask
+    return mask if ground[~mask].sum() > BARE_SHARE * (~mask).sum() else None
 
 
 def photo_box(mask: np.ndarray) -> Box | None:
