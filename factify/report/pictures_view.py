@@ -10,6 +10,7 @@ from PIL import Image
 from factify.explain.explanation import Grid, MatchedRegion
 from factify.inputs.images import original_size, shrunk, to_jpeg
 from factify.inputs.pair import Pair
+from factify.pictures.differences import laid_over
 from factify.report.rendering import data_uri
 
 PICTURE_SIDE = 640
@@ -23,8 +24,6 @@ def changed_photo(changes: Sequence[tuple[int, int, int, int]], pair: Pair) -> d
     """The claim's picture with its changes, and the source's picture in the same frame."""
     if not (changes and pair.claim_image and pair.document_image):
         return None
-    from factify.pictures.differences import laid_over  # TEMP
-
     original = laid_over(pair.claim_image, pair.document_image)
     width, height = original_size(pair.claim_image)
     return {

@@ -20,8 +20,8 @@ def lay_out_header(studio: Studio) -> None:
 
     def loading() -> tuple[str, bool]:
         """The banner, and whether to ask again."""
-        if not getattr(studio, "model_is_ready", studio._checker.done()):
-            return render("loading", downloaded=getattr(download, "progress", lambda: None)()), True
+        if not studio.model_is_ready:
+            return render("loading", downloaded=download.progress()), True
         try:
             studio.checker()
         except FactifyError as error:

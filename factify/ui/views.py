@@ -6,8 +6,6 @@ from typing import Any
 from markupsafe import Markup
 
 from factify.report import rendering
-from factify.report.excerpts import pieces  # noqa: F401
-from factify.report.rendering import data_uri  # noqa: F401
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
