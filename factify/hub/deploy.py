@@ -15,7 +15,7 @@ from factify.hub.model_files import pinned_parts
 from factify.hub.publish import hub, prepare_repository, upload
 
 PACKAGES = ("factify", "train")
-SHIPPED_SUFFIXES = (".py", ".sql", ".html", ".css", ".js", ".svg", ".toml", ".json", ".md", ".safetensors")
+SHIPPED_SUFFIXES = ".py .sql .html .css .js .svg .toml .json .jsonl .md .safetensors .npz".split()
 HARDWARE = {"zero-gpu": "zero-a10g", "cpu": "cpu-basic"}
 # What the built-in model's encoders are loaded from. Without a list, a Space preloads every format of the weights.
 _TEXT_FILES = "config.json,tokenizer.json,model.safetensors"
