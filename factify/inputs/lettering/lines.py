@@ -125,7 +125,8 @@ class Strip:
         cover = (difference / max(1.0, difference[darkest].mean())).clip(0, 1)
         top, bottom = _inked_rows(cover)
         inked = np.flatnonzero(cover[top:bottom].max(0) >= cover[top:bottom].max() / 2)
-        outline = np.abs(np.diff(cover[top:bottom], axis=1)).sum()
+        framed = np.pad(cover[top:bottom], 1)
+        outline = np.hypot(np.diff(framed, axis=0)[:, 1:], np.diff(framed, axis=1)[1:]).sum()
         x, y = self.corner
         return Line(
             text,

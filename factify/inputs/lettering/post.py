@@ -162,7 +162,8 @@ class _Post:
             return False
         if self._recedes(block.style):
             return is_stamp(block.text) or not block.is_prose
-        touches_body = block is self.page.below(self.body) or self.page.below(block) is self.body
+        steps = (block.lines[0].middle - self.body.lines[-1].middle, self.body.lines[0].middle - block.lines[-1].middle)
+        touches_body = 0 < max(steps) < 1.65 * self.style.size
         is_like_body = touches_body and not block.style.is_bolder_than(self.style) and not is_surely_a_stamp(block.text)
         return is_stamp(block.text) and not is_like_body and not self.style.size < 0.75 * block.style.size
 
