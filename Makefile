@@ -13,6 +13,7 @@ test: lint browser
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 # The browser tests take the Chromium on PATH. Without one, Debian's is installed, or else Playwright's own.

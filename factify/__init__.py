@@ -2,7 +2,22 @@
 
 from factify.checker import Checker
 from factify.errors import InputError, ModelError
-from factify.verdict import Passage, Verdict
+from factify.inputs.documents.read import read_source
+from factify.inputs.ocr import read_picture
+from factify.inputs.source import Source
+from factify.verdict import Disputed, Passage, Verdict
+from factify.weighing import Weighing
 
-__version__ = "0.1.0"
-__all__ = ["Checker", "InputError", "ModelError", "Passage", "Verdict"]
+__version__ = "0.2.0"
+__all__ = [
+    "Checker",
+    "Disputed",
+    "InputError",
+    "ModelError",
+    "Passage",
+    "Source",
+    "Verdict",
+    "Weighing",
+    "read_picture",
+    "read_source",
+]

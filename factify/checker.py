@@ -11,7 +11,9 @@ from factify import settings
 from factify.errors import InputError
 from factify.inputs.images import ImageSource
 from factify.inputs.pair import Pair
+from factify.inputs.source import Source
 from factify.verdict import Verdict
+from factify.weighing import Weighing, weigh
 
 if TYPE_CHECKING:
     from factify.engine import Engine
@@ -31,13 +33,13 @@ class Checker:
 
     @classmethod
     def from_pretrained(cls, model: str | Path | None = None) -> Checker:
-        """Loads a folder or a Hub id; with neither, FACTIFY_MODEL or the default model."""
-        from factify.engine import Engine
+        """Loads "default", "quick", a folder or a Hub id; with none, FACTIFY_MODEL or the default model."""
+        from factify.engine import load_engine
         from factify.hub.download import model_folder
 
         model = model or settings.model() or "default"
         folder = model_folder(model)
-        return cls(Engine.load(folder), Path(model).absolute().name if Path(model).is_dir() else str(model), folder)
+        return cls(load_engine(folder), folder.absolute().name if folder == Path(model) else str(model), folder)
 
     def check(
         self,
@@ -63,9 +65,15 @@ class Checker:
 
         return explain(self.engine, Pair.read(claim, document, claim_image, document_image), layer, head)
 
+    def check_sources(
+        self, claim: str, sources: Iterable[Source | str], claim_image: ImageSource | None = None
+    ) -> Weighing:
+        """A verdict for each source, and what they say together."""
+        return weigh(self.judge_all, claim, sources, claim_image)
+
     def check_many(self, rows: Iterable[Mapping[str, Any]]) -> Iterator[Verdict]:
         """Verdicts in order. A bad row raises InputError once the rows before it have been answered."""
-        for number, result in enumerate(self.judge_all(map(_pair_or_error, rows)), 1):
+        for number, result in enumerate(self.judge_all(map(_pair_of_row, rows)), 1):
             if isinstance(result, InputError):
                 raise InputError(f"row {number}: {result}")
             yield result
@@ -87,10 +95,7 @@ class Checker:
             yield from (next(verdicts) if isinstance(pair, Pair) else pair for pair in window)
 
 
-def _pair_or_error(row: Mapping[str, Any]) -> Pair | InputError:
+def _pair_of_row(row: Mapping[str, Any]) -> Pair | InputError:
     # pandas gives NaN for an empty cell, and NaN is the one value that differs from itself.
     values = (row.get(name) for name in ("claim", "document", "claim_image", "document_image"))
-    try:
-        return Pair.read(*(None if isinstance(value, float) and value != value else value for value in values))
-    except InputError as error:
-        return error
+    return Pair.or_error(*(None if isinstance(value, float) and value != value else value for value in values))

@@ -29,6 +29,11 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def use_allowed_cores() -> None:
+    if torch.get_num_threads() > settings.cpu_cores():
+        torch.set_num_threads(settings.cpu_cores())
+
+
 def bound_kernel_caches() -> None:
     """PyTorch and oneDNN each keep kernels for 1,024 shapes. Texts of every length fill them with up to a gigabyte."""
     for name in KERNEL_CACHES:

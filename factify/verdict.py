@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from factify.labels import pictures_match, stance_of
+from factify.wording import finding_in_words
 
 CAVEAT = "This compares a claim with the source that you give it. It does not establish what is true."
 _FINDINGS = {
@@ -19,6 +20,10 @@ class Passage:
     end: int
     text: str
 
+    @classmethod
+    def of(cls, document: str, start: int, end: int) -> "Passage":
+        return cls(start, end, document[start:end])
+
 
 @dataclass(frozen=True)
 class Disputed:
@@ -30,6 +35,11 @@ class Disputed:
     finding: str
     # The document's words that contradict these, where they could be told.
     source: Passage | None = None
+
+    def __str__(self) -> str:
+        if self.source:
+            return f'"{printable(self.text)}"; the source says "{printable(self.source.text)}"'
+        return f'"{printable(self.text)}" is {"contradicted" if self.finding == "refute" else "not stated"}'
 
 
 @dataclass(frozen=True)
@@ -68,16 +78,20 @@ class Verdict:
         return f"{'Unsure: the' if self.needs_review else 'The'} document {finding} this claim{pictures}."
 
     def __str__(self) -> str:
-        lines = [
-            self.sentence,
-            f"Label: {self.label}",
-            *(f"  {name:<24}{p:7.1%}" for name, p in self.probabilities.items()),
-        ]
+        lines = [f"{finding_in_words(self.label)}. {self.sentence}", *(f"  {one}" for one in self.disputed)]
+        if self.evidence_bears:
+            lines += ["Deciding sentence:", *(f"  - {printable(passage.text)}" for passage in self.evidence)]
+        else:
+            lines.append("Nothing in the document bears on the claim.")
+        lines += [f"Label: {self.label}", *(f"  {name:<24}{p:7.1%}" for name, p in self.probabilities.items())]
         lines.append("Text: " + ", ".join(f"{stance} {p:.1%}" for stance, p in self.text.items()))
         lines.append("Pictures: " + ("not compared" if self.same_picture is None else f"match {self.image_match:.1%}"))
-        # Control characters in a document must not reach a terminal.
-        passages = ("".join(filter(str.isprintable, " ".join(passage.text.split()))) for passage in self.evidence)
-        return "\n".join([*lines, "Deciding passages:", *(f"  - {text}" for text in passages)])
+        return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
         return {"sentence": self.sentence, **asdict(self)}
+
+
+def printable(text: str) -> str:
+    """One line without control characters, which must not reach a terminal."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))

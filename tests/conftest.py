@@ -43,14 +43,13 @@ def table(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(encoders, table, tmp_path_factory):
     """The folder of a tiny model that a recipe has overfitted to `table`."""
-    from train.fit import fit_tables
-    from train.recipe import load_recipe
+    from train.fit import fit
 
     @functools.cache
     def folder(recipe="default"):
         out = tmp_path_factory.mktemp(recipe)
         values = tiny.overrides(encoders, recipe) | {"epochs": 30, "batch_size": 10, "learning_rate": 5e-3}
-        fit_tables(load_recipe(recipe, **values), [str(table)], [], out)
+        fit(table, out, recipe=recipe, **values)
         return out
 
     return folder

@@ -66,7 +66,7 @@ def save_encoders(folder):
 def overrides(encoders, recipe):
     text, image = RECIPE_ENCODERS[recipe]
     values = {"text_encoder": str(encoders / text), "image_encoder": str(encoders / image), "image_size": 64}
-    return values | {"precision": "fp32"} | ({"tuned_layers": 0} if recipe == "default" else {})
+    return values | {"precision": "fp32"} | ({"tuned_layers": 0, "kept_share": 1.0} if recipe == "default" else {})
 
 
 def flags(values):

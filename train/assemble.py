@@ -8,12 +8,16 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from factify.errors import InputError, ModelError
+from factify.hardware import best_device, bound_kernel_caches, fast_dtype, use_allowed_cores
 from factify.hub.download import local_folder, model_folder, pinned_revision
+from factify.hub.quiet import quiet_loading
 from factify.model import adapters, encoders
 from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FactifyConfig
 from factify.model.modeling import FactifyModel
-from factify.processor import FactifyProcessor, ProcessorSettings
+from factify.passages import meaning
+from factify.reading.loading import load_processor, new_processor
+from factify.reading.processor import FactifyProcessor, ProcessorSettings
 from train.recipe import Recipe
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
@@ -21,16 +25,29 @@ NLI_LABELS = ("entailment", "neutral", "contradiction")
 MATCH_PRIOR = ([10.0, 0.0, 0.0], -5.0)
 
 
-def assemble(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
+def assemble(recipe: Recipe, teaches_marks: bool = False) -> tuple[FactifyModel, FactifyProcessor]:
+    use_allowed_cores()
+    bound_kernel_caches()
     if recipe.start_from:
         folder = model_folder(recipe.start_from)
         model = FactifyModel.from_pretrained(folder)
-        processor = FactifyProcessor.from_pretrained(folder, model.config)
+        processor = load_processor(folder, model.config)
     else:
         model, processor = _from_encoders(recipe)
-    model.config.reread_below = recipe.reread_below
-    _choose_what_trains(model, recipe)
+        model.config.marks = teaches_marks and model.config.compares
+        model.add_marks()
+    frozen_layers = _choose_what_trains(model, recipe)
+    # Weights that are saved with the model must stay exact.
+    halved = precision_of(recipe) == "bf16" and model.config.own_weights_only
+    model.for_training(best_device(), torch.bfloat16 if halved else torch.float32, frozen_layers)
     return model, processor
+
+
+def precision_of(recipe: Recipe) -> str:
+    if recipe.precision != "auto":
+        return recipe.precision
+    device = best_device()
+    return "bf16" if fast_dtype(device) == torch.bfloat16 else "fp16" if device.type == "cuda" else "fp32"
 
 
 def _from_encoders(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
@@ -47,8 +64,10 @@ def _from_encoders(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
         image_revision=image_revision,
         image_architecture=encoders.describe(image_folder, recipe.image_layers),
     )
+    if recipe.by_meaning and config.compares:
+        config.passage_encoder, config.passage_revision = meaning.ENCODER, meaning.REVISION
     model = FactifyModel(config, pretrained_encoders=True)
-    if isinstance(model.fusion, CompareFusion):
+    if config.compares:
         _start_compare_head(model.fusion, text_folder)
     # RoBERTa and its kin spend two positions on padding.
     positions = model.text_encoder.config.max_position_embeddings - (
@@ -58,11 +77,11 @@ def _from_encoders(recipe: Recipe) -> tuple[FactifyModel, FactifyProcessor]:
         recipe.cleaning,
         min(recipe.text_tokens, positions // 2 if recipe.joint_text else positions),
         recipe.passage_tokens,
-        recipe.reread_tokens,
+        recipe.whole_tokens,
         recipe.image_size,
         **_normalisation(image_folder),
     )
-    return model, FactifyProcessor(config, settings, text_folder)
+    return model, new_processor(config, settings, text_folder)
 
 
 def _locate(encoder: str) -> tuple[str, str | None, Path]:
@@ -86,7 +105,7 @@ def _start_compare_head(fusion: CompareFusion, folder: Path) -> None:
     labels = {name.lower(): number for number, name in AutoConfig.from_pretrained(folder).id2label.items()}
     if labels.keys() != set(NLI_LABELS):
         return
-    with encoders.quiet_loading():
+    with quiet_loading():
         classifier = AutoModelForSequenceClassification.from_pretrained(folder)
     pool, stance = [module for module in classifier.modules() if isinstance(module, torch.nn.Linear)][-2:]
     if pool.weight.shape == fusion.pool.weight.shape:
@@ -95,7 +114,8 @@ def _start_compare_head(fusion: CompareFusion, folder: Path) -> None:
         fusion.stance.load_state_dict({name: value[order] for name, value in stance.state_dict().items()})
 
 
-def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> None:
+def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> int:
+    """Returns the number of the text encoder's lowest layers in which nothing changes, and that have no adapter."""
     config = model.config
     model.requires_grad_(False)
     model.fusion.requires_grad_(True)
@@ -113,7 +133,9 @@ def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> None:
         tuned = adapters.targets(model.text_encoder, recipe.tuned_layers or config.adapter_layers)
         for name, adapter in model.adapters.items():
             adapter.requires_grad_(name in tuned)
-    if isinstance(model.fusion, CompareFusion):
+    if config.compares:
         # The picture head is fitted apart, on features that are computed once.
         model.fusion.match.requires_grad_(False)
         model.image_encoder.requires_grad_(False)
+    layers = model.text_encoder.config.num_hidden_layers
+    return 0 if recipe.tune == "whole" else max(0, layers - config.adapter_layers)

@@ -6,34 +6,32 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
-from factify.hub.download import CARD_FILE
+from factify.hub.model_files import CARD_FILE, QUICK, pinned_encoders
 from factify.model.config import FactifyConfig
-from factify.verdict import CAVEAT
+from factify.verdict import CAVEAT, printable
 
 
 def write_card(folder: Path, config: FactifyConfig, results: Mapping[str, Any]) -> None:
-    pinned = [(config.text_encoder, config.text_revision), (config.image_encoder, config.image_revision)]
     header = ModelCardData(
         library_name="factify-studio",
         tags=["factify", "fact-checking", "multimodal"],
-        base_model=[name for name, revision in pinned if revision] or None,
+        base_model=list(pinned_encoders(folder)) or None,
     )
     held = "only its own weights; the encoders come from the Hub" if config.own_weights_only else "every weight"
-    data = [[one["table"], one["rows"], one["pseudo_labelled"], one["dead_images"]] for one in results["train"]]
-    if results["generated_rows"]:
-        data.append(["constructed from those documents", results["generated_rows"], 0, 0])
     sections = [
         f"---\n{header.to_yaml()}\n---",
         f"# A Factify Studio model with the `{config.fusion}` fusion",
         f"It says whether a document supports a claim, refutes it or does not settle it, and whether their pictures "
         f"match. {CAVEAT}",
-        f"Text encoder: `{config.text_encoder}`. Image encoder: `{config.image_encoder}`. This folder holds {held}.",
+        f"Text encoder: `{config.text_encoder}`. Image encoder: `{config.image_encoder}`. This folder holds {held}."
+        + config.has_quick * f" A small reader reads each pair first; `{QUICK}/` holds it, with a card of its own.",
         '```python\nfrom factify import Checker\n\nchecker = Checker.from_pretrained("<this folder or repository>")\n'
         "print(checker.check(claim, document, claim_image, document_image).label)\n```",
         "## Results",
         _results(results),
         "## Training data",
-        markdown_table(["table", "rows", "pseudo-labelled", "dead pictures"], data),
+        _tables("This run trained on these tables.", results["train"]),
+        _tables("The model that it started from had been trained on these.", results["inherited"]),
         results["recipe"]["notes"].strip(),
         "## Recipe",
         markdown_table(
@@ -56,7 +54,9 @@ def scores_text(scores: Mapping[str, Any]) -> str:
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def cell(value: object) -> str:
-        return f"{value:.3f}" if isinstance(value, float) and not 0 < value < 0.001 else str(value).replace("|", "\\|")
+        if isinstance(value, float) and not 0 < value < 0.001:
+            return f"{value:.3f}"
+        return printable(str(value)).replace("|", "\\|")
 
     return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in [header, ["---"] * len(header), *rows])
 
@@ -67,3 +67,9 @@ def _results(results: Mapping[str, Any]) -> str:
     tables = ", ".join(f"{one['table']} ({one['rows']} rows)" for one in results["validation"])
     method = f"Validation: {tables}. These rows also chose the checkpoint and the calibration. {results['note']}"
     return f"{method.strip()}\n\n{scores_text(results['scores'])}"
+
+
+def _tables(introduction: str, tables: Sequence[Mapping[str, Any]]) -> str:
+    rows = [[one["table"], one["rows"], one["pseudo_labelled"], one["dead_images"]] for one in tables]
+    header = ["table", "rows", "pseudo-labelled", "dead pictures"]
+    return f"{introduction}\n\n{markdown_table(header, rows)}" if rows else ""

@@ -23,6 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         fit.add_argument(name, nargs="+", action="extend", required=name == "--train", metavar="TABLE", help=TABLE_HELP)
     fit.add_argument("--out", type=Path, required=True, metavar="DIR")
     fit.add_argument("--push", metavar="USER/NAME", help="publish the result to the Hub")
+    fit.add_argument("--overwrite", action="store_true", help="replace a finished model in --out")
+    fit.add_argument("--report-to", nargs="+", default=[], metavar="NAME", help="such as trackio, tensorboard or wandb")
+    fit.add_argument("--progress", type=Path, metavar="FILE", help="keep the stage and the step in this JSON file")
     _add_public(fit)
     _add_overrides(fit)
 
@@ -31,7 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     evaluate.add_argument("table", metavar="TABLE", help=TABLE_HELP)
     parsing.add_model_option(evaluate)
-    evaluate.add_argument("--out", type=Path, metavar="DIR", help="where to write scores.json and the two plots")
+    evaluate.add_argument("--out", type=Path, metavar="DIR", help="where to write the scores, predictions and plots")
+    evaluate.add_argument("--by", nargs="+", default=[], metavar="COLUMN", help="also score each value of a column")
+    evaluate.add_argument("--against", metavar="MODEL", help="a second model, to compare on the same rows")
+    evaluate.add_argument("--answers-from", type=Path, metavar="TABLE", help="the true labels, as Id and Category")
     evaluate.add_argument("--answer", type=Path, metavar="ZIP", help="write the answers as a shared-task submission")
 
     pseudo = parsing.add(
@@ -52,6 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser.add_argument("--out", type=Path, required=subparser is compare, metavar="DIR")
     compare.add_argument("--unlabelled", metavar="TABLE", help="rows to pseudo-label (default: those of --val)")
     _add_overrides(compare)
+    for subparser in (fit, evaluate, pseudo, baseline, compare):
+        parsing.add_table_options(subparser)
 
     push = parsing.add(commands, "push", _push, "Publish a model's folder to the Hub.")
     push.add_argument("folder", type=Path, metavar="DIR")
@@ -78,6 +86,11 @@ def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     return {one.name: value for one in fields(Recipe) if (value := getattr(arguments, one.name)) is not None}
 
 
+def _named(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """These options and the table's layout, under the names that the Python functions give them."""
+    return {name: getattr(arguments, name) for name in names} | {"layout": parsing.table_layout(arguments)}
+
+
 def _fit(arguments: argparse.Namespace) -> None:
     recipe = load_recipe(arguments.recipe, **_overrides(arguments))
     leader = os.environ.get("RANK", "0") == "0"
@@ -85,11 +98,12 @@ def _fit(arguments: argparse.Namespace) -> None:
         from factify.hub.publish import prepare_repository
 
         prepare_repository(arguments.push, "model", arguments.public)
-    from train.fit import fit_tables
+    from train.fit import fit
 
-    fit_tables(recipe, arguments.train, arguments.val or [], arguments.out)
+    options = _named(arguments, "overwrite", "report_to", "progress")
+    fitted = fit(arguments.train, arguments.out, arguments.val, recipe=recipe, **options)
     if leader:
-        print(f"Saved to {arguments.out}. Open it with: factify app --model {arguments.out}")
+        print(fitted)
         if arguments.push:
             _push(argparse.Namespace(folder=arguments.out, repository=arguments.push, public=arguments.public))
 
@@ -97,25 +111,27 @@ def _fit(arguments: argparse.Namespace) -> None:
 def _evaluate(arguments: argparse.Namespace) -> None:
     from train.scoring.evaluate import evaluate
 
-    print(evaluate(arguments.model, arguments.table, arguments.out, arguments.answer))
+    print(evaluate(arguments.table, **_named(arguments, "model", "out", "by", "against", "answers_from", "answer")))
 
 
 def _pseudo_label(arguments: argparse.Namespace) -> None:
-    from train.pseudo_label import pseudo_label_table
+    from train.pseudo_label import pseudo_label
 
-    print(pseudo_label_table(arguments.model, arguments.table, arguments.out, arguments.threshold))
+    print(pseudo_label(arguments.table, **_named(arguments, "out", "model", "threshold")))
 
 
 def _baseline(arguments: argparse.Namespace) -> None:
     from train.scoring.baseline import report_baseline
 
-    print(report_baseline(arguments.train, arguments.val, arguments.out))
+    print(report_baseline(**_named(arguments, "train", "val", "out")))
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    from train.scoring.paper_comparison import compare
+    from train.scoring.paper_comparison import compare_paper_models
 
-    print(compare(arguments.train, arguments.val, arguments.unlabelled, arguments.out, _overrides(arguments)))
+    print(
+        compare_paper_models(**_named(arguments, "train", "val", "unlabelled", "out"), overrides=_overrides(arguments))
+    )
 
 
 def _push(arguments: argparse.Namespace) -> None:

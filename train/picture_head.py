@@ -8,13 +8,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from factify.labels import pictures_match
-from factify.model.compare_fusion import CompareFusion, picture_features
+from factify.model.compare_fusion import picture_features
 from factify.model.modeling import FactifyModel
-from factify.processor import FactifyProcessor
-from train.data.tables import Example
+from factify.reading.processor import FactifyProcessor
+from train.data.example import Example
 
 # Three weights need no more rows than this.
-MOST_ROWS = 600
+MOST_ROWS = 400
 BATCH_ROWS = 8
 # Holds the weights near where they were, so that ten rows nudge them and hundreds can overrule them.
 PULL = 0.05
@@ -29,7 +29,6 @@ def fit_picture_head(model: FactifyModel, processor: FactifyProcessor, examples:
     batches = tqdm(range(0, len(rows), BATCH_ROWS), "Comparing pictures", leave=False, delay=2)
     features = torch.cat([features_of(model, processor, rows[start : start + BATCH_ROWS]) for start in batches])
     matches = torch.tensor([float(bool(pictures_match(example.label))) for example in rows])
-    assert isinstance(model.fusion, CompareFusion)
     head = model.fusion.match
     start = torch.cat([head.weight[0], head.bias]).detach().cpu()
     weights = start.clone().requires_grad_()

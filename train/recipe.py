@@ -20,8 +20,10 @@ CHOICES = {
 # With `start_from`, these are already fixed by the model that training starts from.
 ARCHITECTURE = (
     *("fusion", "joint_text", "text_encoder", "image_encoder", "image_layers"),
-    *("cleaning", "text_tokens", "passage_tokens", "reread_tokens", "image_size", "adapter_rank", "adapter_layers"),
+    *("cleaning", "text_tokens", "passage_tokens", "whole_tokens", "image_size", "adapter_rank", "adapter_layers"),
+    *("by_meaning", "quick"),
 )
+_SHARES = ("val_share", "short_reads", "label_smoothing", "kept_share", "wanted_accuracy")
 _POSITIVE = (
     "epochs",
     "batch_size",
@@ -47,9 +49,10 @@ class Recipe:
     image_layers: int = _value(0, "keep only the image encoder's lowest layers (0: all)")
     cleaning: str = _value("light", "text cleaning, saved with the model")
     text_tokens: int = _value(256, "most tokens of the claim, and of the document")
-    passage_tokens: int = _value(128, "tokens of the document that `compare` first reads for a usual claim")
-    reread_tokens: int = _value(0, "tokens that it reads when that leaves it in doubt (0: no second reading)")
-    reread_below: float = _value(0.0, "the probability of the text finding below which it is in doubt")
+    passage_tokens: int = _value(160, "tokens of a long document that `compare` reads for a usual claim")
+    whole_tokens: int = _value(350, "`compare` reads a document of up to this many tokens whole")
+    by_meaning: bool = _value(False, "`compare` chooses passages by meaning too, with one more encoder of 480 MB")
+    quick: str = _value("", "the recipe of a small reader that reads before this one")
     image_size: int = _value(224, "side of a picture, in pixels")
     tune: str = _value("adapters", "what trains besides the fusion")
     adapter_rank: int = _value(8, "rank of the adapters")
@@ -64,11 +67,15 @@ class Recipe:
     rows_per_table: int = _value(0, "take at most this many rows of each train table, balanced by label (0: all)")
     mix: str = _value("", 'rows to take of each train table, as support/insufficient/refute: "400/50/400 90/0/90"')
     val_rows_per_table: int = _value(0, "the same for validation tables")
-    generated_rows: int = _value(0, "rows to construct from the documents: changed numbers, reported speech and so on")
-    unruled_rows: int = _value(0, "long articles to repeat for `compare` with their outright rulings taken out")
-    anchor_rows: int = _value(0, "short constructed rows on which `compare` must keep its first answers")
-    longer_reads: float = _value(0.0, "share of the batches for which `compare` reads more than passage_tokens")
-    label_smoothing: float = _value(0.0, "share of each label that `compare` spreads over the three findings")
+    val_mix: str = _value("", "rows to take of each validation table, as in mix")
+    val_share: float = _value(0.0, "share of each train table's groups to set aside for validation")
+    patience: int = _value(0, "stop after this many epochs with no better validation score (0: never)")
+    replay: float = _value(0.0, "model-written cases to add for each of your rows, where the start has marks")
+    short_reads: float = _value(0.0, "share of the rows with marked evidence of which `compare` reads less")
+    label_smoothing: float = _value(0.0, "share of each label that is spread over all answers")
+    false_support_cost: float = _value(0.0, "weight of an extra loss for calling a refuted claim supported")
+    kept_share: float = _value(1.0, "share of the weights' change to keep; less stays nearer to the start")
+    wanted_accuracy: float = _value(0.9, "share of the unflagged validation answers that should be right")
     notes: str = _value("", "Markdown for the model card: the data's sources and licences, known failures")
     seed: int = _value(0, "random seed")
 
@@ -82,10 +89,15 @@ class Recipe:
                 raise InputError(f'The recipe\'s {option.name} is "{value}"; use {" or ".join(CHOICES[option.name])}.')
             if kind in (int, float) and (value < 0 or (value == 0 and option.name in _POSITIVE)):
                 raise InputError(f"The recipe's {option.name} is {value}; give a number above 0.")
+            if option.name in _SHARES and value > 1:
+                raise InputError(f"The recipe's {option.name} is {value}; give a share from 0 to 1.")
         if self.fusion != "attention" and self.joint_text != (self.fusion == "compare"):
             raise InputError(f"The {self.fusion} fusion needs joint_text = {str(not self.joint_text).lower()}.")
-        if not re.fullmatch(r"(\s*\d+/\d+/\d+\b)*\s*", self.mix):
-            raise InputError(f'The recipe\'s mix is "{self.mix}"; give three counts a table, such as "400/50/400".')
+        for name, mix in (("mix", self.mix), ("val_mix", self.val_mix)):
+            if not re.fullmatch(r"(\s*\d+/\d+/\d+\b)*\s*", mix):
+                raise InputError(f'The recipe\'s {name} is "{mix}"; give three counts a table, such as "400/50/400".')
+        if self.quick and self.fusion != "compare":
+            raise InputError(f"The {self.fusion} fusion takes no quick reader; leave that setting empty.")
         if not self.start_from and not (self.text_encoder and self.image_encoder):
             raise InputError("The recipe names no model; give start_from, or text_encoder and image_encoder.")
 

@@ -1,64 +1,65 @@
 """The transformers Trainer, with our loss and with checkpoints that keep every weight."""
 
 import json
-import random
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load, save_file
 from torch import Tensor
-from transformers import EvalPrediction, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+from transformers import EvalPrediction, Trainer, TrainingArguments
 
+from factify.errors import InputError, ModelError
 from factify.files import replacing
-from factify.hardware import best_device, fast_dtype
-from factify.labels import LABELS, labels_meant, pictures_match
+from factify.hardware import best_device
 from factify.metrics import score
-from factify.model.modeling import NEVER, FactifyModel, log_probabilities
-from factify.processor import FactifyProcessor
-from train.data.tables import Example, to_dataset
+from factify.model.modeling import FactifyModel
+from factify.reading.passages import PassageProcessor
+from factify.reading.processor import FactifyProcessor
+from train.assemble import precision_of
+from train.callbacks import SaveByTheClock, StopEarly
+from train.data.batches import TARGETS, Collator, ReaderCollator
+from train.data.example import Example
+from train.losses import false_support_loss, label_loss, marks_loss
 from train.recipe import Recipe
+from train.scoring.outputs import logits_at, output_rows
 
-CHECKPOINT_SECONDS = 180
 # On a CPU, the tensors of more rows than this are fetched anew from the system at each step, which halves the speed.
-CPU_ROWS = 8
-WITHOUT_PICTURES = [number for number, label in enumerate(LABELS) if not pictures_match(label)]
-WEIGHTS, BEST, OUTPUTS = "trained.safetensors", "best.safetensors", "validation_outputs"
+CPU_ROWS = 4
+MARKS_LEARNING_RATE = 1e-3
+WEIGHTS, BEST = "trained.safetensors", "best.safetensors"
 
 
-class Collator:
-    def __init__(self, processor: FactifyProcessor, longer_reads: float) -> None:
-        self.processor, self.longer_reads = processor, longer_reads
-
-    def __call__(self, rows: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
-        examples = [Example(**row) for row in rows]
-        # One length a batch wastes no padding, and seeding it by the rows lets a resumed run repeat it.
-        chance, settings = random.Random("".join(example.claim for example in examples)), self.processor.settings
-        longest = max(settings.reread_tokens, settings.passage_tokens)
-        tokens = chance.randint(settings.passage_tokens, longest) if chance.random() < self.longer_reads else 0
-        targets = {"labels": allowed_labels(examples), "shares": torch.tensor([one.shares for one in examples])}
-        return self.processor([example.pair() for example in examples], tokens) | targets
+def save_tensors(tensors: dict[str, Tensor], path: Path, **metadata: object) -> None:
+    try:
+        with replacing(path) as draft:
+            save_file(tensors, draft, {name: json.dumps(value) for name, value in metadata.items()})
+    except SafetensorError as error:
+        raise OSError(str(error)) from None
 
 
-def allowed_labels(examples: Sequence[Example]) -> Tensor:
-    return torch.tensor([[name in labels_meant(one.label, one.both_images) for name in LABELS] for one in examples])
+def load_tensors(path: Path) -> dict[str, Tensor]:
+    # A mapped file cannot be deleted on Windows.
+    return load(path.read_bytes())
 
 
-def loss_of(logits: Tensor, allowed: Tensor, shares: Tensor | None = None) -> Tensor:
-    """Cross-entropy, in which a text-only label is met by either picture finding. Shares replace a row's label."""
-    fit = logits.masked_fill(~allowed, NEVER).logsumexp(-1)
-    if shares is not None:
-        fit = torch.where(shares.any(-1), (shares * logits[:, WITHOUT_PICTURES]).sum(-1), fit)
-    return -fit.mean()
+def saved_metadata(path: Path) -> dict[str, Any]:
+    with safe_open(path, "pt") as file:
+        return {name: json.loads(value) for name, value in file.metadata().items()}
 
 
-def logits_at(outputs: Tensor, temperature: float) -> Tensor:
-    """Five-label log-probabilities from the rows that validation keeps: scores, match logit, both pictures."""
-    scores, match_logit, both_images = outputs[:, :-2], outputs[:, -2], outputs[:, -1].bool()
-    return log_probabilities(scores / temperature, None if scores.shape[1] == len(LABELS) else match_logit, both_images)
+def trained_state(model: FactifyModel) -> dict[str, Tensor]:
+    frozen = {name for name, value in model.named_parameters() if not value.requires_grad}
+    return {name: value.contiguous() for name, value in model.state_dict().items() if name not in frozen}
+
+
+def restore(model: FactifyModel, state: Mapping[str, Tensor]) -> None:
+    if different := state.keys() ^ trained_state(model).keys():
+        raise RuntimeError(f"the checkpoint does not fit the model: {min(different)}")
+    model.load_state_dict(state, strict=False)
 
 
 class FactifyTrainer(Trainer):
@@ -72,66 +73,97 @@ class FactifyTrainer(Trainer):
         train: Sequence[Example],
         validation: Sequence[Example],
         folder: Path,
+        report_to: Sequence[str] = (),
     ) -> None:
         self.factify_model, self.recipe, self.validation, self.folder = model, recipe, validation, folder
-        super().__init__(
-            model=model,
-            args=_arguments(recipe, folder, bool(validation)),
-            data_collator=Collator(processor, recipe.longer_reads),
-            train_dataset=to_dataset(train),
-            eval_dataset=to_dataset(validation) if validation else None,
-            compute_metrics=self._validate,
-            callbacks=[_SaveByTheClock()],
-        )
+        self._as_checked = Collator(processor)
+        is_reader = isinstance(processor, PassageProcessor)
+        # With one epoch there is nothing to choose between.
+        self._picks_an_epoch = bool(validation) and recipe.epochs > 1
+        try:
+            super().__init__(
+                model=model,
+                args=_arguments(recipe, folder, self._picks_an_epoch, is_reader, report_to),
+                data_collator=ReaderCollator(processor, recipe.short_reads) if is_reader else self._as_checked,  # type: ignore[arg-type]
+                train_dataset=train,
+                eval_dataset=validation or None,
+                compute_metrics=self._validate,
+                callbacks=[SaveByTheClock(), StopEarly(recipe.patience)],
+            )
+        except (ValueError, RuntimeError, ImportError) as error:
+            if not report_to:
+                raise
+            raise InputError(f"--report-to {' '.join(report_to)} cannot be used: {error}") from None
 
-    def run(self) -> Tensor | None:
-        """Trains from the last whole checkpoint. Ends on the best weights, and returns their validation outputs."""
+    def run(self) -> float:
+        """Trains from the last whole checkpoint. Ends on the best weights, and returns their epoch."""
         self.train(resume_from_checkpoint=self._last_checkpoint())
         self.accelerator.wait_for_everyone()
-        if not self.validation or not self.is_world_process_zero():
-            return None
-        best = load_file(self.folder / BEST)
-        outputs = best.pop(OUTPUTS)
-        self._restore(best)
-        return outputs
+        if not (self.folder / BEST).exists():
+            return round(self.state.epoch or 0, 2)
+        restore(self.factify_model, load_tensors(self.folder / BEST))
+        return float(saved_metadata(self.folder / BEST)["epoch"])
+
+    def validation_outputs(self) -> Tensor:
+        """The model's outputs on the validation rows, each read as a check reads it."""
+        scoring, self.compute_metrics = self.compute_metrics, None
+        try:
+            with self._reading_as_checked():
+                return torch.as_tensor(self.predict(self.validation).predictions)  # type: ignore[arg-type]
+        finally:
+            self.compute_metrics = scoring
+
+    def evaluate(self, *arguments: Any, **options: Any) -> dict[str, float]:
+        with self._reading_as_checked():
+            return super().evaluate(*arguments, **options)
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, **_: Any) -> Any:  # type: ignore[override]
-        output = model(**{name: value for name, value in inputs.items() if name not in ("labels", "shares")})
-        loss = loss_of(output.logits, inputs["labels"], inputs["shares"])
-        if not return_outputs:
-            return loss
-        both_images = output.both_images.float()
-        match_logit = both_images * 0 if output.fused.match_logit is None else output.fused.match_logit
-        return loss, {"outputs": torch.column_stack([output.fused.logits.float(), match_logit, both_images])}
+        output = model(**{name: value for name, value in inputs.items() if name not in TARGETS})
+        if return_outputs:
+            return label_loss(output.logits, inputs["labels"]), {"outputs": output_rows(output)}
+        loss = label_loss(output.logits, inputs["labels"], self.recipe.label_smoothing)
+        loss += self.recipe.false_support_cost * false_support_loss(output.logits, inputs["labels"])
+        return loss if output.fused.marks is None else loss + marks_loss(output.fused.marks, inputs["marks"])
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is None:
-            trained = [(name, value) for name, value in self.factify_model.named_parameters() if value.requires_grad]
-            groups = [
-                {"params": [value for name, value in trained if name.startswith("fusion.") == is_head], "lr": rate}
-                for is_head, rate in ((True, self.recipe.head_learning_rate), (False, self.recipe.learning_rate))
-            ]
-            self.optimizer = torch.optim.Adam([group for group in groups if group["params"]], fused=True)
+            by_rate: dict[float, list[Tensor]] = {}
+            for name, value in self.factify_model.named_parameters():
+                if value.requires_grad:
+                    by_rate.setdefault(self._rate_of(name), []).append(value)
+            groups = [{"params": values, "lr": rate} for rate, values in by_rate.items()]
+            self.optimizer = torch.optim.Adam(groups, fused=True)
         return self.optimizer
 
-    def _trained_state(self) -> dict[str, Tensor]:
-        frozen = {name for name, value in self.factify_model.named_parameters() if not value.requires_grad}
-        return {
-            name: value.contiguous() for name, value in self.factify_model.state_dict().items() if name not in frozen
-        }
+    def _rate_of(self, name: str) -> float:
+        if name.startswith("fusion.marks.") and not self.recipe.start_from:
+            return max(MARKS_LEARNING_RATE, self.recipe.head_learning_rate)
+        return self.recipe.head_learning_rate if name.startswith("fusion.") else self.recipe.learning_rate
 
-    def _restore(self, state: dict[str, Tensor]) -> None:
-        if different := state.keys() ^ self._trained_state().keys():
-            raise RuntimeError(f"the checkpoint does not fit the model: {min(different)}")
-        self.factify_model.load_state_dict(state, strict=False)
+    @contextmanager
+    def _reading_as_checked(self) -> Iterator[None]:
+        training, self.data_collator = self.data_collator, self._as_checked
+        try:
+            yield
+        finally:
+            self.data_collator = training
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         assert output_dir
-        with replacing(Path(output_dir) / WEIGHTS) as draft:
-            save_file(self._trained_state(), draft)
+        save_tensors(trained_state(self.factify_model), Path(output_dir) / WEIGHTS)
+
+    def _save_checkpoint(self, *arguments: Any, **options: Any) -> None:
+        try:
+            super()._save_checkpoint(*arguments, **options)
+        # torch.save reports a full disk as a RuntimeError.
+        except (OSError, RuntimeError) as error:
+            raise ModelError(
+                f'A checkpoint could not be written in "{self.folder}" ({error}); '
+                "free some space and run the same command, which resumes."
+            ) from None
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
-        self._restore(load_file(Path(resume_from_checkpoint) / WEIGHTS))
+        restore(self.factify_model, load_tensors(Path(resume_from_checkpoint) / WEIGHTS))
 
     def _last_checkpoint(self) -> str | None:
         # The state file is written last, so a checkpoint without a whole one was cut off.
@@ -144,42 +176,28 @@ class FactifyTrainer(Trainer):
         return steps[max(steps)] if steps else None
 
     def _validate(self, prediction: EvalPrediction) -> dict[str, float]:
-        outputs = torch.as_tensor(prediction.predictions)
-        f1 = score([example.label for example in self.validation], logits_at(outputs, 1).exp().numpy()).weighted_f1
-        if self.is_world_process_zero() and f1 >= self._best_f1():
-            with replacing(self.folder / BEST) as draft:
-                save_file(self._trained_state() | {OUTPUTS: outputs}, draft, metadata={"f1": str(f1)})
+        probabilities = logits_at(torch.as_tensor(prediction.predictions), 1).exp().numpy()
+        f1 = score([example.label for example in self.validation], probabilities).weighted_f1
+        best = self.folder / BEST
+        if self.is_world_process_zero() and (not best.exists() or f1 >= saved_metadata(best)["f1"]):
+            save_tensors(trained_state(self.factify_model), best, f1=f1, epoch=round(self.state.epoch or 0, 2))
         return {"weighted_f1": f1}
 
-    def _best_f1(self) -> float:
-        if not (self.folder / BEST).exists():
-            return 0.0
-        with safe_open(self.folder / BEST, "pt") as best:
-            return float(best.metadata()["f1"])
+
+class _Arguments(TrainingArguments):
+    @property
+    def n_gpu(self) -> int:
+        """With more, Trainer would use DataParallel, which cannot gather our output. torchrun uses several."""
+        return min(1, super().n_gpu)
 
 
-class _SaveByTheClock(TrainerCallback):
-    """A count of steps would not do: a step takes milliseconds on a GPU and a minute on a laptop."""
-
-    def __init__(self) -> None:
-        self.saved_at = time.monotonic()
-
-    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
-        due = torch.tensor(int(time.monotonic() - self.saved_at >= CHECKPOINT_SECONDS), device=args.device)
-        if torch.distributed.is_initialized():
-            torch.distributed.broadcast(due, 0)
-        # The last step is saved after its validation, which a resumed run would otherwise skip.
-        if due and not float(state.epoch or 0).is_integer() and state.global_step < state.max_steps:
-            control.should_save, self.saved_at = True, time.monotonic()
-
-
-def _arguments(recipe: Recipe, folder: Path, validate: bool) -> TrainingArguments:
-    device, precision = best_device(), recipe.precision
-    if precision == "auto":
-        precision = "bf16" if fast_dtype(device) == torch.bfloat16 else "fp16" if device.type == "cuda" else "fp32"
-    in_pieces = device.type == "cpu" and recipe.fusion == "compare" and recipe.batch_size % CPU_ROWS == 0
+def _arguments(
+    recipe: Recipe, folder: Path, validate: bool, is_reader: bool, report_to: Sequence[str]
+) -> TrainingArguments:
+    device, precision = best_device(), precision_of(recipe)
+    in_pieces = device.type == "cpu" and is_reader and recipe.batch_size % CPU_ROWS == 0
     rows = CPU_ROWS if in_pieces else recipe.batch_size
-    return TrainingArguments(
+    return _Arguments(
         output_dir=str(folder),
         num_train_epochs=recipe.epochs,
         per_device_train_batch_size=rows,
@@ -195,12 +213,13 @@ def _arguments(recipe: Recipe, folder: Path, validate: bool) -> TrainingArgument
         save_strategy="epoch",
         save_total_limit=2,
         save_on_each_node=True,
-        logging_steps=25,
+        # A share of the steps, so that a short run has a curve too.
+        logging_steps=0.025,
         label_names=["labels"],
         remove_unused_columns=False,
-        dataloader_num_workers=4 if device.type == "cuda" else 0,
+        dataloader_num_workers=0 if is_reader or device.type != "cuda" else 4,
         dataloader_pin_memory=device.type == "cuda",
         # A batch with no picture leaves the image weights unused.
         ddp_find_unused_parameters=True,
-        report_to=[],
+        report_to=list(report_to),
     )

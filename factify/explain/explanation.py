@@ -45,7 +45,7 @@ class Explanation:
     verdict: Verdict
     claim_words: list[WordHeat]
     document_words: list[WordHeat]
-    # For each claim word, how its attention is shared among `document_words`.
+    # For each claim word, the share of its link to each of `document_words`.
     links: Grid | None
     claim_picture: PictureHeat | None
     document_picture: PictureHeat | None
@@ -58,6 +58,10 @@ class Explanation:
     heads: int
     # What differs in a matching photo, as (left, top, right, bottom) in the claim picture's pixels.
     changes: list[tuple[int, int, int, int]] = field(default_factory=list)
+    # Whether the verdict rests on the encoders' picture heat, as in the paper's models. In `compare`, keypoints decide.
+    fused: bool = False
+    picture_layers: int = 0
+    picture_heads: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"verdict": self.verdict.to_dict()}

@@ -19,6 +19,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]{{1,500}}")
 _LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/|\bt\.co/)\S+", re.IGNORECASE)
 _TAG = re.compile(r"(?<![\w&])[@#](?=[^\W\d])([\w\u0900-\u0963]+)")
 _EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff]")
+_POWER = re.compile(r"(?<=[0-9])[⁺⁻]?[⁰¹²³⁴-⁹]+")
 _INVISIBLE = re.compile("[\0\ufe0f\u200b\u200d\ufeff]")
 _CONTRACTIONS = (
     (r"\bwon't", "will not"),
@@ -69,7 +70,11 @@ def _light(word: str) -> str:
     def spell_out(tag: re.Match[str]) -> str:
         return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", tag[1])
 
-    return _EMOJI.sub("", _TAG.sub(spell_out, word))
+    def as_power(power: re.Match[str]) -> str:
+        return "^" + unicodedata.normalize("NFKC", power[0])
+
+    # A tokenizer would read 10⁶ as 106.
+    return _POWER.sub(as_power, _EMOJI.sub("", _TAG.sub(spell_out, word)))
 
 
 def _paper(word: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from PIL import Image
 
@@ -32,6 +33,14 @@ class Pair:
             _optional_image(claim_image, "claim image"),
             _optional_image(document_image, "document image"),
         )
+
+    @classmethod
+    def or_error(cls, *inputs: Any) -> "Pair | InputError":
+        """As `read`, for a row whose error must not stop the others."""
+        try:
+            return cls.read(*inputs)
+        except InputError as error:
+            return error
 
     @property
     def images(self) -> tuple[Image.Image | None, Image.Image | None]:

@@ -18,7 +18,7 @@ class Adapter(nn.Module):
 
     @torch.no_grad()
     def merge_into(self, target: nn.Linear) -> None:
-        target.weight.data = torch.addmm(target.weight, self.up.weight, self.down.weight, alpha=SCALE)
+        target.weight.data = torch.addmm(target.weight.float(), self.up.weight, self.down.weight, alpha=SCALE)
         self._hook.remove()
 
     def _adapt(self, _target: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:

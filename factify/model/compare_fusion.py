@@ -2,10 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, logsigmoid, normalize, pad
+from torch.nn.functional import gelu, normalize, pad
 
 from factify.labels import STANCES
 from factify.model.encoders import Encoded
+from factify.model.marks import MarksHead
 from factify.model.pooling import Fused
 
 PICTURE_FEATURES = ("keypoint_agreement", "whole_similarity", "patch_similarity")
@@ -22,27 +23,31 @@ class CompareFusion(nn.Module):
         self.pool = nn.Linear(text_width, text_width)
         self.stance = nn.Linear(text_width, len(STANCES))
         self.match = nn.Linear(len(PICTURE_FEATURES), 1)
+        self.marks: MarksHead | None = None
 
-    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor, tone: Tensor) -> Fused:
-        logits = tipped(self.stance(gelu(self.pool(text.states[:, 0, 0]))).float(), tone)
+    def forward(self, text: Encoded, images: Encoded | None, keypoint_agreement: Tensor) -> Fused:
+        logits, marks = self.judge_text(text)
+        return Fused(logits, self.judge_pictures(images, keypoint_agreement), marks)
+
+    def judge_text(self, text: Encoded) -> tuple[Tensor, Tensor | None]:
+        """The three findings' logits, and each token's marks."""
+        states = text.states[:, 0]
+        # Clues for the marks may follow a token's last state.
+        first = states[:, 0, : self.pool.in_features]
+        return self.stance(gelu(self.pool(first))).float(), self.marks(states) if self.marks else None
+
+    def judge_pictures(self, images: Encoded | None, keypoint_agreement: Tensor) -> Tensor:
+        """The log-odds that the pictures match."""
         features = pad(keypoint_agreement[:, None], (0, len(PICTURE_FEATURES) - 1), value=USUAL_SIMILARITY)
         if images is not None:
             undecided = self.needs_encoder(keypoint_agreement)[:, None]
             features = torch.where(undecided, picture_features(images, keypoint_agreement), features)
-        return Fused(logits, self.match(features)[:, 0].float())
+        return self.match(features)[:, 0].float()
 
     def needs_encoder(self, keypoint_agreement: Tensor) -> Tensor:
         """False where keypoints settle the match whatever the similarities are, which saves the image encoder."""
         on_keypoints, on_similarities = self.match.weight[0, 0], self.match.weight[0, 1:]
         return (on_keypoints * keypoint_agreement + self.match.bias).abs() - on_similarities.abs().sum() < SETTLED_ODDS
-
-
-def tipped(logits: Tensor, tone: Tensor) -> Tensor:
-    """Moves probability between support and refute only, since a debunking of something else settles nothing."""
-    support, insufficient, refute = logits.unbind(1)
-    together = torch.logaddexp(support, refute)
-    odds = refute - support + tone
-    return torch.stack([together + logsigmoid(-odds), insufficient, together + logsigmoid(odds)], dim=1)
 
 
 def picture_features(images: Encoded, keypoint_agreement: Tensor) -> Tensor:

@@ -1,7 +1,5 @@
 """Text and image encoders of the usual families, behind one shape of output."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel
-from transformers.utils import logging
+
+from factify.hub.quiet import quiet_loading
 
 _WITH_POOLER = {"bert", "roberta", "xlm-roberta", "longformer", "big_bird", "vit"}
 
@@ -45,19 +44,6 @@ def build(
         return AutoModel.from_config(config, **options)
     with quiet_loading():
         return AutoModel.from_pretrained(weights, config=config, dtype=dtype, **options)
-
-
-@contextmanager
-def quiet_loading() -> Iterator[None]:
-    """Hides the report of a checkpoint's unused heads, which reads like a fault."""
-    level = logging.get_verbosity()
-    logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **{**options, "disable": True}))
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        logging.set_tqdm_hook(hook)
 
 
 def width(config: PreTrainedConfig) -> int:

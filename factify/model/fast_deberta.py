@@ -1,14 +1,16 @@
-"""A faster pass through a DeBERTa encoder's own layers, for a head that reads only the first token.
+"""A faster pass through a DeBERTa encoder's own layers.
 
-It gives what the transformers forward pass gives, with less work: no padding is read, the last layer updates the first
-token alone, and the position projections, a third of the time of a short text, can be computed once.
+It gives what the transformers forward pass gives, with less work: no padding is read, and the position projections, a
+third of the time of a short text, can be computed once.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 Positions = list[tuple[Tensor, Tensor]]
 
@@ -31,37 +33,66 @@ def cast(encoder: Any, dtype: torch.dtype) -> None:
             weights.data = weights.data.to(dtype)
 
 
-def project_positions(encoder: Any) -> Positions:
+def project_positions(encoder: Any, layers: slice = slice(None)) -> Positions:
     """Each layer's position queries and keys, as (heads, distances, head width)."""
     distances = encoder.encoder.get_rel_embedding()
-    attentions = [layer.attention.self for layer in encoder.encoder.layer]
+    attentions = [layer.attention.self for layer in encoder.encoder.layer[layers]]
     return [(_heads(own, own.query_proj(distances)), _heads(own, own.key_proj(distances))) for own in attentions]
 
 
+def clue_width(config: Any) -> int:
+    """How many values `read` adds to each token's state when it is asked for clues."""
+    return int(config.hidden_size + 2 * config.num_attention_heads * (config.num_hidden_layers // 2))
+
+
 def read(
-    encoder: Any, ids: Tensor, mask: Tensor, positions: Positions | None, attentions: list[Tensor] | None = None
+    encoder: Any,
+    ids: Tensor,
+    mask: Tensor,
+    known_positions: Positions,
+    claim_mask: Tensor | None = None,
+    on_attention: Callable[[Tensor], None] | None = None,
 ) -> Tensor:
-    """The first token's last state, as (rows, 1, width). To collect a single row's `attentions`, every token's."""
+    """Last states, as (rows, tokens, width). `on_attention` is given each layer's attention, for a single row.
+
+    With `claim_mask`, clues to what the reader relied on follow each state: the token's state at three quarters of the
+    depth, and the attention that it gets from the first token and from the claim in the upper half.
+    """
     embeddings, layers = encoder.embeddings, encoder.encoder.layer
     hidden = embeddings(inputs_embeds=embeddings.word_embeddings(ids).to(embeddings.LayerNorm.weight.dtype), mask=mask)
     hidden, lengths = hidden[mask], mask.sum(1).tolist()
     rising, falling = _position_rows(encoder, ids.shape[1], ids.device)
-    for layer, (at_queries, at_keys) in zip(layers, positions or project_positions(encoder), strict=True):
-        own, asking = layer.attention.self, lengths
-        keys, values = own.key_proj(hidden).split(lengths), own.value_proj(hidden).split(lengths)
-        if layer is layers[-1] and attentions is None:
-            hidden, asking = _first_tokens(hidden, lengths), [1] * len(lengths)
-        at_distances = at_queries.index_select(1, rising), at_keys.index_select(1, falling)
-        contexts = []
-        for text in zip(own.query_proj(hidden).split(asking), keys, values, strict=True):
+    askers = None if claim_mask is None else _askers(claim_mask, lengths, hidden.dtype)
+    positions = known_positions + project_positions(encoder, slice(len(known_positions), None))
+    clues = []
+    for depth, (layer, at) in enumerate(zip(layers, positions, strict=True), 1):
+        own = layer.attention.self
+        at_distances = at[0].index_select(1, rising), at[1].index_select(1, falling)
+        projected = (project(hidden).split(lengths) for project in (own.query_proj, own.key_proj, own.value_proj))
+        contexts, received = [], []
+        for row, text in enumerate(zip(*projected, strict=True)):
             query, key, value = (_heads(own, one) for one in text)
             attention = _attention(query, key, *at_distances)[None]
             contexts.append((attention[0] @ value).transpose(0, 1).flatten(1))
-            if attentions is not None:
-                attentions.append(attention)
+            if on_attention:
+                on_attention(attention)
+            if askers and depth > len(layers) - len(layers) // 2:
+                received.append((askers[row] @ attention[0].detach()).flatten(0, 1).T.log1p())
         attended = layer.attention.output(torch.cat(contexts), hidden)
         hidden = layer.output(layer.intermediate(attended), attended)
-    return hidden[:, None] if attentions is None else hidden[None]
+        if received:
+            clues.append(torch.cat(received))
+        if askers and depth == max(1, len(layers) * 3 // 4):
+            clues.append(hidden)
+    return pad_sequence(list(torch.cat([hidden, *clues], dim=1).split(lengths)), batch_first=True)
+
+
+def _askers(claim_mask: Tensor, lengths: list[int], dtype: torch.dtype) -> list[Tensor]:
+    """For each row, (2, tokens): weights of the first token and of the claim's, scaled so that even attention is 1."""
+    first = torch.arange(claim_mask.shape[1], device=claim_mask.device) == 0
+    weights = torch.stack([first.expand_as(claim_mask), claim_mask], dim=1).float()
+    weights /= weights.sum(-1, keepdim=True).clamp(min=1)
+    return [(row[:, :length] * length).to(dtype) for row, length in zip(weights, lengths, strict=True)]
 
 
 def _position_rows(encoder: Any, reach: int, device: torch.device) -> tuple[Tensor, Tensor]:
@@ -75,7 +106,7 @@ def _position_rows(encoder: Any, reach: int, device: torch.device) -> tuple[Tens
 def _attention(queries: Tensor, keys: Tensor, at_queries: Tensor, at_keys: Tensor) -> Tensor:
     (_, length, width), middle = keys.shape, at_keys.shape[1] // 2
     near, scale = slice(middle - length, middle + length), 1 / math.sqrt(3 * width)
-    scores = _by_token(keys @ at_queries[:, near].mT).mT[:, : queries.shape[1]].contiguous()
+    scores = _by_token(keys @ at_queries[:, near].mT).mT.contiguous()
     scores += _by_token(queries @ at_keys[:, near].mT)
     # Softmax ignores what all keys share. Left in, it doubles the rounding error of bfloat16.
     centred = keys - keys.mean(1, keepdim=True)
@@ -86,10 +117,6 @@ def _by_token(by_distance: Tensor) -> Tensor:
     """Turns columns of distances into columns of tokens. Each row starts one further left, so a view does it."""
     length = by_distance.shape[-1] // 2
     return by_distance.flatten(-2)[..., length - 1 :].unfold(-1, length, 2 * length - 1)
-
-
-def _first_tokens(tokens: Tensor, lengths: list[int]) -> Tensor:
-    return torch.stack([text[0] for text in tokens.split(lengths)])
 
 
 def _heads(attention: Any, states: Tensor) -> Tensor:

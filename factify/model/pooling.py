@@ -9,8 +9,9 @@ from torch import Tensor, nn
 @dataclass(frozen=True)
 class Fused:
     logits: Tensor
-    # `compare` gives the odds that the pictures match; the others, how much each text token counted.
+    # `compare` gives the odds that the pictures match, and its marks; the others, how much each text token counted.
     match_logit: Tensor | None = None
+    marks: Tensor | None = None
     salience: Tensor | None = None
     attention: Tensor | None = None
 

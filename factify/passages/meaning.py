@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -15,13 +15,14 @@ from transformers import AutoModel
 
 from factify.hardware import best_device, fast_dtype, use_onednn
 from factify.hub.download import local_folder
-from factify.model.encoders import quiet_loading
+from factify.hub.quiet import quiet_loading
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 # The encoder was trained on no more than this.
 MOST_TOKENS = 128
 BATCH_TOKENS = 512
+SCAN_TEXTS = 2_000
 _loading = threading.Lock()
 
 
@@ -58,19 +59,22 @@ class Embedder:
             start += len(batch)
         return vectors
 
-    def token_matches(self, queries: Sequence[str], texts: Sequence[str]) -> list[np.ndarray]:
-        """For each query, (texts, query tokens): the likeness of the nearest token in each text.
+    def token_matches(self, query: str, texts: Sequence[str]) -> np.ndarray:
+        """(texts, the query's tokens): the likeness of the nearest token in each text.
 
         This looks up the vocabulary and runs no layer, so it can scan a whole book.
         """
-        encodings = self._tokenizer.encode_batch_fast([*queries, *texts], add_special_tokens=False)
-        rows = [encoding.ids or [0] for encoding in encodings]
-        asked, rows = rows[: len(queries)], rows[len(queries) :]
-        distinct, places = np.unique(np.fromiter(chain.from_iterable(rows), np.int64), return_inverse=True)
+        asked, *rows = self._token_ids([query, *texts])
+        distinct, places = np.unique(np.fromiter(chain.from_iterable(rows), np.int32), return_inverse=True)
         starts = np.cumsum([0, *map(len, rows[:-1])])
-        vectors = self._token_vectors(distinct.tolist())
-        tables = [(self._token_vectors(list(dict.fromkeys(ids))) @ vectors.T).cpu().numpy() for ids in asked]
-        return [np.stack([np.maximum.reduceat(row[places], starts) for row in table], axis=1) for table in tables]
+        table = self._token_vectors(list(dict.fromkeys(asked))) @ self._token_vectors(distinct.tolist()).T
+        return np.stack([np.maximum.reduceat(row[places], starts) for row in table.cpu().numpy()], axis=1)
+
+    def _token_ids(self, texts: Sequence[str]) -> Iterator[list[int]]:
+        for start in range(0, len(texts), SCAN_TEXTS):
+            lowered = [text.lower() for text in texts[start : start + SCAN_TEXTS]]
+            for encoding in self._tokenizer.encode_batch_fast(lowered, add_special_tokens=False):
+                yield encoding.ids or [0]
 
     def _token_vectors(self, ids: list[int]) -> Tensor:
         return normalize(self._encoder.get_input_embeddings().weight[ids].float(), dim=1)

@@ -1,11 +1,10 @@
 """The item on a reviewer's screen, and its history, as HTML."""
 
 from datetime import UTC, datetime
-from itertools import islice
 
 from factify.parallel import in_parallel
-from factify.passages.ranker import rank_sentences
-from factify.passages.sentences import Span, split_sentences
+from factify.passages.ranker import Ranking
+from factify.passages.sentences import Span
 from factify.report.excerpts import pieces
 from factify.report.rendering import data_uri
 from factify.report.verdict_view import MOST_PASSAGES, deciding_quote, marked_claim
@@ -69,6 +68,4 @@ def _evidence(item: Item) -> list[Span]:
     """An imported pseudo label brings no passages, so the ranker finds some."""
     if stored := item.prediction.get("evidence") or item.given.get("evidence"):
         return [(start, end) for start, end in stored[:MOST_PASSAGES]]
-    spans = split_sentences(item.content["document"])
-    ranked = rank_sentences(item.content["claim"], item.content["document"], spans, {})
-    return [spans[index] for index in islice(ranked, MOST_PASSAGES)]
+    return Ranking(item.content["claim"], item.content["document"]).best_first[:MOST_PASSAGES]

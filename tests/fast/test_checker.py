@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import subprocess
 import sys
 
@@ -27,7 +28,7 @@ def test_any_text_gets_a_coherent_verdict(checker, claim, document):
     assert verdict.evidence
     for passage in verdict.evidence:
         assert passage.text == document[passage.start : passage.end].replace("\ud83d", "\ufffd")
-        assert 1 <= len(split_sentences(passage.text)) <= 3
+        assert (passage.start, passage.end) in split_sentences(document.replace("\ud83d", "\ufffd"))
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper-conv1d"])
@@ -45,19 +46,8 @@ def test_a_picture_may_be_a_path_bytes_or_pil(checker, tmp_path):
 
 
 def test_a_claim_too_long_to_read_whole_needs_review(checker, monkeypatch):
-    monkeypatch.setattr(checker.engine.model.config, "review_below", 0.0)
+    monkeypatch.setattr(checker.engine.config, "review_below", 0.0)
     assert [checker.check("bridge " * words, DOCUMENT).needs_review for words in (5, 400)] == [False, True]
-
-
-def test_a_doubtful_answer_that_may_lack_evidence_is_read_again(checker, monkeypatch):
-    document, read = " ".join(f"The bridge fell in the city on day {number}." for number in range(60)), []
-    for doubt, lack in ((0.0, 0.0), (1.1, 0.0), (1.1, 1.0)):
-        monkeypatch.setattr("factify.engine.MAY_LACK_EVIDENCE", lack)
-        monkeypatch.setattr(checker.engine.model.config, "reread_below", doubt)
-        verdict = checker.check("The bridge fell.", document)
-        assert checker.explain("The bridge fell.", document).verdict.evidence == verdict.evidence
-        read.append(sum(len(passage.text) for passage in verdict.evidence))
-    assert read[1] > 2 * read[0] == 2 * read[2]
 
 
 def test_check_many_is_lazy_ordered_and_names_a_bad_row(checker):
@@ -115,3 +105,15 @@ def test_the_command_gives_the_same_numbers_and_a_report(checker, trained, tmp_p
 def test_importing_and_help_load_no_heavy_library():
     code = "import sys, factify.cli, train.cli; print({'torch', 'gradio', 'transformers'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_importing_changes_no_setting_of_the_environment():
+    libraries = "import os, torch, cv2, sklearn, transformers.modeling_utils, transformers.trainer"
+    code = f"{libraries}; old = dict(os.environ); import factify.engine, train.api; print(dict(os.environ) == old)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True, env=without_our_settings()).strip() == "True"
+    )
+
+
+def without_our_settings():
+    return {name: value for name, value in os.environ.items() if "CACHE_CAPACITY" not in name}

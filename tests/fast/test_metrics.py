@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as reference
 
 from factify.labels import LABELS
-from factify.metrics import krippendorff_alpha, score, wilson_interval
+from factify.metrics import krippendorff_alpha, paired_gain, score, wilson_interval
 
 
 def test_scores_agree_with_scikit_learn():
@@ -30,3 +30,18 @@ def test_alpha_on_krippendorffs_worked_example():
 
 def test_wilson_interval():
     assert wilson_interval(9, 10) == pytest.approx((0.596, 0.982), abs=0.001)
+
+
+def test_six_right_answers_are_no_certainty():
+    low, high = score(["Refute"] * 3 + ["Support_Text"] * 3, np.eye(5)[[4] * 3 + [1] * 3]).weighted_f1_interval
+    assert low < 0.8 and high == 1
+
+
+@pytest.mark.parametrize(("mended", "shown"), [(3, False), (20, True)])
+def test_a_paired_gain_is_shown_only_by_enough_changed_rows(mended, shown):
+    answers = [4, 1] * 100
+    truths, after = [LABELS[one] for one in answers], np.eye(5)[answers]
+    before = np.eye(5)[[3] * mended + answers[mended:]]
+    gain = paired_gain(truths, before, after)
+    assert gain.weighted_f1 == pytest.approx(1 - score(truths, before).weighted_f1)
+    assert (gain.interval[0] > 0) is shown

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -9,13 +10,14 @@ from transformers import AutoModelForSequenceClassification
 from factify import Checker, ModelError
 from factify.inputs.pair import Pair
 from factify.model.modeling import FactifyModel
-from factify.processor import FactifyProcessor
+from factify.reading.loading import load_processor
 from tests import tiny
 from train.assemble import assemble
 from train.data.tables import load_table
 from train.recipe import load_recipe
 
 RECIPES = list(tiny.RECIPE_ENCODERS)
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SHORT = Pair("The bridge fell.", "The mayor rose.", tiny.photo(1), None)
 LONG = Pair(
     "The tower opened on monday in the city, not friday.",
@@ -51,7 +53,7 @@ def test_save_and_load_keep_every_tensor_and_the_logits(encoders, tmp_path, reci
     processor.save_pretrained(tmp_path)
     loaded = FactifyModel.from_pretrained(tmp_path)
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0)
-    again = probabilities(loaded, FactifyProcessor.from_pretrained(tmp_path, loaded.config), [SHORT, LONG])
+    again = probabilities(loaded, load_processor(tmp_path, loaded.config), [SHORT, LONG])
     torch.testing.assert_close(again, probabilities(model, processor, [SHORT, LONG]))
     loaded.for_inference(torch.device("cpu"), torch.float32)
     torch.testing.assert_close(probabilities(loaded, processor, [SHORT, LONG]), again, atol=1e-4, rtol=0)
@@ -97,7 +99,7 @@ def test_attention_fusion_sees_all_sequences_end_to_end(encoders, recipe, sequen
 
 def test_an_untuned_reader_equals_its_nli_checkpoint(encoders):
     model, processor = fresh(encoders, "default")
-    assert model.uses_reader
+    assert model.uses_fast_pass
     batch = processor([SHORT, LONG])
     checkpoint = AutoModelForSequenceClassification.from_pretrained(encoders / "deberta")
     expected = checkpoint(batch["input_ids"][:, 0], batch["attention_mask"][:, 0].long()).logits[:, [1, 2, 0]]
@@ -110,7 +112,7 @@ def test_the_reader_gives_the_states_and_attention_of_transformers(encoders):
     model, processor = fresh(encoders, "default")
     ids, types, mask = (processor([LONG])[name][0] for name in ("input_ids", "token_type_ids", "attention_mask"))
     expected, attentions = model.text_encoder(ids, mask.long(), output_attentions=True), []
-    torch.testing.assert_close(model.text_states(ids, types, mask, attentions), expected.last_hidden_state)
+    torch.testing.assert_close(model.text_states(ids, types, mask, attentions.append), expected.last_hidden_state)
     torch.testing.assert_close(tuple(attentions), expected.attentions)
 
 
@@ -118,7 +120,7 @@ def test_the_reader_gives_the_states_and_attention_of_transformers(encoders):
 def test_bfloat16_checks_and_explains_like_float32(trained, monkeypatch, recipe):
     results = []
     for dtype in (torch.float32, torch.bfloat16):
-        monkeypatch.setattr("factify.engine.fast_dtype", lambda _, dtype=dtype: dtype)
+        monkeypatch.setattr("factify.engine.base.fast_dtype", lambda _, dtype=dtype: dtype)
         results.append(Checker.from_pretrained(trained(recipe)).explain(LONG.claim, LONG.document, *LONG.images))
     assert results[1].verdict.probabilities == pytest.approx(results[0].verdict.probabilities, abs=0.1)
 
@@ -143,3 +145,21 @@ def test_a_missing_head_is_refused_not_made_up(trained, tmp_path):
     save_file({name: value.clone() for name, value in load_file(path).items() if "stance" not in name}, path)
     with pytest.raises(ModelError, match="fusion.stance"):
         Checker.from_pretrained(path.parent)
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "config.json", "processor_config.json"])
+def test_a_damaged_file_is_one_sentence(trained, tmp_path, name):
+    path = shutil.copytree(trained(), tmp_path / "model") / name
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(ModelError, match="damaged"):
+        Checker.from_pretrained(path.parent)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_each_format_answers_as_it_did(version, monkeypatch):
+    monkeypatch.setattr("factify.engine.base.fast_dtype", lambda _: torch.float32)
+    folder = FIXTURES / f"format-{version}"
+    checker = Checker.from_pretrained(folder / "model")
+    for row in json.loads((folder / "model-answers.json").read_text(encoding="utf-8")):
+        assert checker.check(row["claim"], row["document"]).text == pytest.approx(row["text"], abs=0.05)
+        assert checker.explain(row["claim"], row["document"]).document_words

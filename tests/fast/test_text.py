@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from factify import InputError
 from factify.inputs.cleaning import claim_words, clean_words
 from factify.inputs.pair import Pair
-from factify.passages.ranker import rank_sentences
 from factify.passages.sentences import LONGEST, split_sentences
 
 prose = st.lists(st.sampled_from(["a", "Dr", "İ", " ", ". ", "\n", "?", "।", '"', "क", "😀", "x" * 300])).map("".join)
@@ -50,14 +49,6 @@ def test_a_tweet_is_read_without_its_wrapping(tweet, read):
 def test_the_papers_cleaning_keeps_negations():
     words = clean_words("@a It isn't the end, no 😀 #tag http://x.example we won't", "paper")
     assert " ".join(word.text for word in words) == "not end, no grinning_face not"
-
-
-def test_the_ranker_finds_a_late_sentence_and_then_the_ruling():
-    document = "İİİ rain fell today. " * 500 + "The mayor sold the bridge. " + "Cats sleep. " * 9 + "It is a hoax."
-    spans = split_sentences(document)
-    ranked = [document[slice(*spans[n])] for n in rank_sentences("Mayor sells bridge", document, spans, {"hoax": 3})]
-    assert ranked[:2] == ["The mayor sold the bridge.", "It is a hoax."]
-    assert len(ranked) == len(set(ranked))
 
 
 @pytest.mark.parametrize(

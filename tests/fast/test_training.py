@@ -3,9 +3,7 @@ import os
 import socket
 import subprocess
 import sys
-import zipfile
-from dataclasses import asdict, replace
-from random import Random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -15,18 +13,13 @@ from factify import Checker, InputError
 from factify.model import encoders as encoder_functions
 from factify.model.config import FactifyConfig
 from tests import tiny
-from train import edits
-from train.anchors import anchor_rows
-from train.assemble import assemble
 from train.cli import main
-from train.cues import learn_cues
-from train.data.tables import Example, load_table, prefer_true_labels, refuse_shared_folders
-from train.denials import learn_denials
-from train.generated import DENIED_CLAIMS, generate
+from train.data.example import Example
+from train.data.sampling import prefer_true_labels
+from train.data.tables import load_table, refuse_shared_folders
 from train.recipe import load_recipe
 from train.scoring.calibrate import calibrate
-from train.trainer import Collator, FactifyTrainer, loss_of
-from train.unruled import without_rulings
+from train.trainer import FactifyTrainer
 
 
 @pytest.fixture
@@ -89,7 +82,8 @@ def test_a_run_goes_on_from_another_with_its_own_mix(fit_command, table, tmp_pat
     assert main(fit_command(tmp_path / "first", "default")) == 0
     second = ["fit", "--start-from", str(tmp_path / "first"), "--mix", "1/0/2", "--train", str(table)]
     assert main([*second, "--out", str(tmp_path / "out")]) == 0
-    assert [one["rows"] for one in json.loads((tmp_path / "out" / "results.json").read_text())["train"]] == [10, 3]
+    results = json.loads((tmp_path / "out" / "results.json").read_text())
+    assert [[one["rows"] for one in results[key]] for key in ("inherited", "train")] == [[10], [3]]
 
 
 def test_a_batch_in_pieces_trains_like_a_whole_one(fit_command, tmp_path, monkeypatch):
@@ -181,22 +175,6 @@ def test_pseudo_labels_yield_to_people_and_are_never_scored(trained, fit_command
     assert sum(bool(row["Category"]) for row in tiny.read_csv(pseudo)) == 4
 
 
-def test_evaluate_and_baseline_report_alike(trained, table, tmp_path):
-    answer = tmp_path / "answer.zip"
-    assert (
-        main(["evaluate", str(table), *tiny.flags({"model": trained(), "out": tmp_path / "a", "answer": answer})]) == 0
-    )
-    assert main(["baseline", *tiny.flags({"train": table, "val": table, "out": tmp_path / "b"})]) == 0
-    for folder in ("a", "b"):
-        assert {path.name for path in (tmp_path / folder).iterdir()} == {
-            "scores.json",
-            "confusion.png",
-            "calibration.png",
-        }
-    assert json.loads((tmp_path / "a" / "scores.json").read_text())["weighted_f1"] == 1
-    assert zipfile.ZipFile(answer).read("answer.csv").startswith(b"Id,Category\n1,Support_Multimodal\n2,Support_Text\n")
-
-
 def test_the_comparison_writes_its_table(encoders, table, tmp_path):
     values = tiny.overrides(encoders, "paper-conv1d") | {"epochs": 1, "tune": "frozen", "train": table, "val": table}
     assert main(["compare", *tiny.flags(values | {"out": tmp_path})]) == 0
@@ -204,104 +182,76 @@ def test_the_comparison_writes_its_table(encoders, table, tmp_path):
     assert [line.split()[1] for line in lines[4:]] == ["baseline", "paper-conv1d", "paper-attention", "paper-joint"]
 
 
+def calibrated(right, start=None):
+    """The config of a model that gives Refute 99.9% on 100 rows, of which so many are refuted."""
+    config, outputs = FactifyConfig(), torch.tensor([[0, 0, 8.0, 0, 0]] * 100)
+    rows = [Example("", "", "", "Refute" if number < right else "support") for number in range(100)]
+    calibrate(config, outputs, rows, 0.9, start)
+    return config
+
+
 def test_calibration_tempers_an_overconfident_model():
-    config = FactifyConfig()
-    outputs = torch.tensor([[0, 0, 8.0, 0, 0]] * 100)
-    calibrate(config, outputs, [Example("", "", "", "Refute" if number < 70 else "support") for number in range(100)])
-    assert (outputs[0, :3] / config.temperature).softmax(0)[2] == pytest.approx(0.7, abs=0.02)
+    config = calibrated(70)
+    assert (torch.tensor([0, 0, 8.0]) / config.temperature).softmax(0)[2] == pytest.approx(0.7, abs=0.02)
     assert config.review_below > 0.7
 
 
-def test_cues_are_learned_from_the_rows():
-    endings = {"support": "Quite sound.", "Refute": "Utter bunk."}
-    rows = [
-        Example("", f"{n}", f"Some filler. {ending} More of that.", label)
-        for n in range(40)
-        for label, ending in endings.items()
-    ]
-    cues = learn_cues(rows)
-    assert cues["bunk"] > 0.1 > cues.get("filler", 0)
+def test_easy_validation_rows_never_make_a_model_less_cautious():
+    fresh, continued = calibrated(100), calibrated(100, FactifyConfig(temperature=1.3, review_below=0.85))
+    assert fresh.temperature < 1.3 <= continued.temperature
+    assert fresh.review_below < 0.85 == continued.review_below
 
 
-def test_words_of_denial_are_learned_and_a_storys_subject_is_not():
-    rows = [Example("", "Fact", f"Plain words {n}.", "support", group=f"{n}") for n in range(40)]
-    rows += [Example("", "Fact", f"Plain poppycock {n}.", "Refute", group=f"{n}") for n in range(40)]
-    rows += [Example("", "Fact", f"Plain zebras {n}.", "Refute", group="one story") for n in range(40)]
-    weights = learn_denials([rows], seed=0)
-    assert weights["poppycock"] > 0.3 > weights.get("plain", 0) and "zebras" not in weights
+def test_a_finished_model_is_replaced_only_on_request(fit_command, tmp_path, capsys):
+    assert main(fit_command(tmp_path / "out", epochs=1)) == 0
+    first = (tmp_path / "out" / "model.safetensors").read_bytes()
+    assert main(fit_command(tmp_path / "out", epochs=2)) == 2 and "--overwrite" in capsys.readouterr().err
+    assert (tmp_path / "out" / "model.safetensors").read_bytes() == first
+    assert main([*fit_command(tmp_path / "out", epochs=2), "--overwrite"]) == 0
+    assert (tmp_path / "out" / "model.safetensors").read_bytes() != first
 
 
-def test_only_a_long_article_with_an_outright_ruling_loses_it():
-    argument = [f"Record {n} shows otherwise." for n in range(25)]
-    ruled = Example("", "Fact", " ".join([*argument, "Bunk."]), "Refute")
-    others = [
-        replace(ruled, document=" ".join(argument)),
-        replace(ruled, document="It fell. Bunk."),
-        replace(ruled, claim="Other", label="insufficient"),
-    ]
-    assert without_rulings([ruled, *others], {"bunk": 9}, 4, seed=0) == [replace(ruled, document="\n".join(argument))]
+def test_fit_says_what_it_kept_and_that_nothing_was_gained(trained, table, tmp_path, capsys):
+    values = {"start_from": trained(), "train": table, "val_share": 0.3, "epochs": 9, "patience": 2}
+    values |= {"learning_rate": 1e-9, "out": tmp_path / "out", "progress": tmp_path / "progress.json"}
+    assert main(["fit", *tiny.flags(values)]) == 0
+    printed = capsys.readouterr().out
+    assert "Kept the weights of epoch 3." in printed and "marked for review" in printed
+    assert "same 3 validation rows" in printed and "is no better than the one that it started from" in printed
+    curves = tiny.read_csv(tmp_path / "out" / "curves.csv")
+    assert sum(bool(row["validation_f1"]) for row in curves) == 3 and any(row["training_loss"] for row in curves)
+    assert (tmp_path / "out" / "curves.png").stat().st_size
+    assert json.loads((tmp_path / "progress.json").read_text())["stage"] == "Saving the model"
+    own, inherited = (tmp_path / "out" / "README.md").read_text().split("The model that it started from")
+    assert "| rows.csv | 7 |" in own and "| rows.csv | 10 |" in inherited
 
 
-def council_rows():
-    return [
-        Example(
-            "",
-            f"In May, Mayor Smith{name} was given 12 more buses",
-            f"The council of Town{name} was asked for 12 more buses by Mayor Smith{name} on Monday. "
-            f"Drivers in the north have waited for them since March, when the depot of {name} closed.",
-            "support",
-        )
-        for name in "abcdef"
-    ]
+def test_report_to_reaches_the_trainer(fit_command, tmp_path, monkeypatch, capsys):
+    from transformers import TrainerCallback
+    from transformers.integrations import integration_utils
+
+    logged = []
+
+    class Board(TrainerCallback):
+        def on_log(self, *_, logs, **__):
+            logged.append(logs)
+
+    monkeypatch.setitem(integration_utils.INTEGRATION_TO_CALLBACK, "tensorboard", Board)
+    assert main(fit_command(tmp_path / "a", report_to="tensorboard")) == 0 and "loss" in logged[0]
+    assert main(fit_command(tmp_path / "b", report_to="nowhere")) == 2
+    assert "--report-to nowhere cannot be used" in capsys.readouterr().err
 
 
-def test_generated_rows_are_seeded_and_their_labels_follow_from_their_texts():
-    made = generate(council_rows(), 200, seed=1)
-    assert made == generate(council_rows(), 200, seed=1) != generate(council_rows(), 200, seed=2)
-    assert all(sum(row.label == label for row in made) > 35 for label in ("support", "insufficient", "refute"))
-    for row in made:
-        if row.label != "support" and row.claim.rstrip(".") in row.document:
-            assert not row.document.startswith(row.claim.rstrip(".")), "only a report may hold an unsupported claim"
+def test_a_full_disk_is_one_sentence(fit_command, tmp_path, monkeypatch, capsys):
+    def full(*_, **__):
+        raise RuntimeError("unexpected pos 704 vs 598")
+
+    monkeypatch.setattr(torch, "save", full)
+    assert main(fit_command(tmp_path / "out")) == 2
+    assert "free some space and run the same command" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("own", "denied"), [("support", "refute"), ("Refute", "support"), ("insufficient",) * 2])
-def test_denying_a_claim_turns_its_label_round(own, denied):
-    rows = [replace(row, label=own) for row in council_rows()]
-    made = generate(rows, 30, seed=0, kinds=DENIED_CLAIMS)
-    assert {row.label for row in made} == {denied}
-    assert {row.document for row in made} <= {row.document for row in rows}
-    assert not generate([replace(row, claim="Hoax: more buses") for row in rows], 30, seed=0, kinds=DENIED_CLAIMS)
-
-
-def test_a_mix_takes_both_sides_of_a_refuted_claim_first(tmp_path):
-    rows = [{"claim": f"Claim {n}", "document": "Yes.", "Category": "support"} for n in range(30)]
-    rows += [{"claim": f"Claim {n}", "document": "No.", "Category": "refute"} for n in (7, 21)]
-    taken = load_table(str(tiny.write_csv(tmp_path / "rows.csv", rows)), mix="2/0/2").examples
-    assert sorted(row.claim for row in taken) == ["Claim 21", "Claim 21", "Claim 7", "Claim 7"]
-
-
-@pytest.mark.parametrize(
-    ("edit", "sentence", "expected"),
-    [
-        (edits.negated, "It was built and is open.", "It was not built and is open."),
-        (edits.negated, "It isn't open.", "It is open."),
-        (edits.opposite, "The shop is empty.", "The shop is full."),
-        (edits.other_name, "She met Anna Costa.", "She met Bo."),
-        # 50 is "over 10" too, so a change would be no contradiction.
-        (edits.other_number, "It has over 50 rooms.", None),
-    ],
-)
-def test_an_edit_changes_one_fact(edit, sentence, expected):
-    assert edit(sentence, ["Bo"], Random(0)) == expected
-
-
-def test_anchor_rows_carry_the_models_own_answers(encoders, monkeypatch):
-    monkeypatch.setattr("train.anchors.fast_dtype", lambda _: torch.float32)
-    model, processor = assemble(load_recipe("default", **tiny.overrides(encoders, "default")))
-    rows = anchor_rows(model, processor, council_rows(), 6, seed=0)
-    batch = Collator(processor, 0)([asdict(row) for row in rows])
-    allowed, shares = batch.pop("labels"), batch.pop("shares")
-    logits = model.cpu()(**batch).logits
-    [at_start] = torch.autograd.grad(loss_of(logits, allowed, shares), model.fusion.stance.bias, retain_graph=True)
-    [as_labels] = torch.autograd.grad(loss_of(logits, allowed), model.fusion.stance.bias)
-    assert at_start.abs().max() < 1e-4 < as_labels.abs().max()
+def test_several_gpus_do_not_bring_data_parallel(fit_command, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.TrainingArguments.n_gpu", property(lambda _: 2))
+    monkeypatch.setattr(torch.nn.DataParallel, "__init__", lambda *_: pytest.fail("DataParallel was used"))
+    assert main(fit_command(tmp_path / "out", epochs=1)) == 0

@@ -1,20 +1,16 @@
-"""Tables and Hub datasets as `datasets.Dataset`s of checked rows. Pictures stay on disk."""
+"""Tables and Hub datasets as checked rows. Pictures stay on disk."""
 
 import atexit
 import functools
 import logging
-import random
 import re
 import shutil
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from itertools import chain, cycle, islice, zip_longest
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import datasets
 from tqdm import tqdm
 
 from factify.errors import InputError
@@ -22,75 +18,34 @@ from factify.files import replacing
 from factify.inputs.fetch import cached_path
 from factify.inputs.images import read_image
 from factify.inputs.pair import Pair
+from factify.inputs.tables.layout import Layout
 from factify.inputs.tables.locate import SIDES, ImageLocator, is_url
-from factify.inputs.tables.rows import SUFFIXES, Row, read_rows, rows_of
+from factify.inputs.tables.records import cell_text
+from factify.inputs.tables.rows import SUFFIXES, USUAL, Row, read_records, read_rows
+from factify.inputs.tables.texts import with_texts
 from factify.inputs.tables.upload import table_in
-from factify.labels import STANCES, stance_of
 from factify.parallel import in_parallel
+from train.data.example import Example, Table
+from train.data.sampling import balanced_sample
+from train.data.written import WRITTEN, written_cases
 
 log = logging.getLogger("train")
 EXAMPLES_SHOWN = 3
+LONGEST_CELL = 200
 
 
-@dataclass(frozen=True)
-class Example:
-    """A row that can be trained on. An image is the path of a picture that decodes, or empty."""
-
-    id: str
-    claim: str
-    document: str
-    label: str = ""
-    claim_image: str = ""
-    document_image: str = ""
-    pseudo: bool = False
-    group: str = ""
-    # What the table named, for each side whose picture could not be had.
-    dead_cells: Sequence[str] = ("", "")
-    # Where the target is a probability for each text finding, and not the label.
-    shares: Sequence[float] = (0.0, 0.0, 0.0)
-
-    def pair(self) -> Pair:
-        return Pair.read(self.claim, self.document, self.claim_image, self.document_image)
-
-    @property
-    def both_images(self) -> bool:
-        return bool(self.claim_image and self.document_image)
-
-    @property
-    def texts(self) -> tuple[str, str]:
-        return " ".join(self.claim.split()), " ".join(self.document.split())
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    examples: list[Example]
-    dead_images: int = 0
-
-    def summary(self) -> dict[str, Any]:
-        pseudo = sum(example.pseudo for example in self.examples)
-        return {
-            "table": self.name,
-            "rows": len(self.examples),
-            "pseudo_labelled": pseudo,
-            "dead_images": self.dead_images,
-        }
-
-
-def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = True, mix: str = "") -> Table:
-    """A file, or a Hub dataset as `user/name[:split]`. With `labelled`, rows that have no label are left out."""
-    title = name if _on_hub(name) else Path(name).name
-    name = _unpacked(name)
+def load_table(source: Any, most_rows: int = 0, seed: int = 0, labelled: bool = True, layout: Layout = USUAL) -> Table:
+    """A file, a Hub dataset as `user/name[:split]`, a DataFrame or a Dataset. `labelled` drops rows with no label."""
+    if isinstance(source, str) and source == WRITTEN:
+        return written_cases()
+    title, locator, read = _opened(source, layout)
     try:
-        rows = [replace(row, label=row.parsed_label() or "") for row in _rows(name)]
+        rows = [replace(with_texts(row, locator), label=row.parsed_label() or "") for row in read]
     except InputError as error:
         raise InputError(f"{title}: {error}" if str(error).startswith("row") else str(error)) from None
-    if broken := next((row for row in rows if row.problem), None):
-        raise InputError(f"{title}: row {broken.number}: {broken.problem}")
     if labelled:
         rows = _usable(rows, title)
-    rows = mixed_sample(rows, mix, seed) if mix else balanced_sample(rows, most_rows, seed)
-    locator = ImageLocator(Path(name))
+    rows = balanced_sample(rows, most_rows, seed)
     examples, dead = [], []
     work = in_parallel(lambda row: _example(row, locator), rows)
     for example, problems in tqdm(work, f"Reading {title}", len(rows), unit="row", leave=False, delay=2):
@@ -103,12 +58,25 @@ def load_table(name: str, most_rows: int = 0, seed: int = 0, labelled: bool = Tr
     return Table(title, examples, len(dead))
 
 
-def refuse_shared_folders(names: Sequence[str]) -> None:
+def _opened(source: Any, layout: Layout) -> tuple[str, ImageLocator, Iterator[Row]]:
+    """A table's title, where its pictures are, and its rows. Paths in memory start from the working folder."""
+    if isinstance(source, str | Path) and not _on_hub(str(source)):
+        path = Path(_unpacked(str(source)))
+        return Path(source).name, ImageLocator(path), read_rows(path, layout)
+    title = source if isinstance(source, str) else f"a {type(source).__name__}"
+    if isinstance(source, str):
+        source = _hub_dataset(source)
+    records = hub_records(source) if hasattr(source, "features") else source
+    return title, ImageLocator(Path.cwd() / "table"), read_records(records, title, layout)
+
+
+def refuse_shared_folders(sources: Sequence[Any], layout: Layout = USUAL) -> None:
     """Ids restart in each split, so one `claim/<id>.jpg` folder cannot serve two tables."""
     owners: dict[Path, tuple[str, str]] = {}
+    names = (str(source) for source in sources if isinstance(source, str | Path) and source != WRITTEN)
     for name in (_unpacked(name) for name in names if not _on_hub(name)):
         locator = ImageLocator(Path(name))
-        for row in read_rows(name):
+        for row in read_rows(name, layout, say=lambda _: None):
             if is_url(row.claim_image) and (path := locator.kept_copy(row, "claim")):
                 other, url = owners.setdefault(path, (name, row.claim_image))
                 if other != name and url != row.claim_image:
@@ -116,39 +84,6 @@ def refuse_shared_folders(names: Sequence[str]) -> None:
                         f'"{path}" could belong to "{other}" or to "{name}"; move each table\'s claim and document '
                         f'folders into a folder named after it, such as "{Path(name).stem}/claim".'
                     )
-
-
-def balanced_sample(rows: list[Row], most: int, seed: int) -> list[Row]:
-    if not most or len(rows) <= most:
-        return rows
-    by_label = defaultdict(list)
-    for row in random.Random(seed).sample(rows, len(rows)):
-        by_label[row.label].append(row)
-    in_turn = filter(None, chain.from_iterable(zip_longest(*by_label.values())))
-    return sorted(list(in_turn)[:most], key=lambda row: row.number)
-
-
-def mixed_sample(rows: list[Row], mix: str, seed: int) -> list[Row]:
-    """`mix` gives the rows of each text finding, as support/insufficient/refute. Too few are repeated."""
-    refuted = {row.claim for row in rows if stance_of(row.label) == "refute"}
-    # A refuted claim's other rows come first. Without them, the claim alone would predict the label.
-    shuffled = sorted(random.Random(seed).sample(rows, len(rows)), key=lambda row: row.claim not in refuted)
-    counts = zip(STANCES, map(int, mix.split("/")), strict=True)
-    return [
-        row
-        for stance, count in counts
-        for row in islice(cycle(one for one in shuffled if stance_of(one.label) == stance), count)
-    ]
-
-
-def distinct(examples: Sequence[Example]) -> list[Example]:
-    return list({example.texts: example for example in examples}.values())
-
-
-def prefer_true_labels(examples: Sequence[Example]) -> list[Example]:
-    """Drops each pseudo-labelled row that people have labelled too."""
-    true = {example.texts for example in examples if not example.pseudo}
-    return [example for example in examples if not (example.pseudo and example.texts in true)]
 
 
 def true_labels_only(table: Table) -> Table:
@@ -160,10 +95,6 @@ def true_labels_only(table: Table) -> Table:
     if left_out := len(table.examples) - len(examples):
         log.warning("%s: %d pseudo-labelled rows are not scored.", table.name, left_out)
     return replace(table, examples=examples)
-
-
-def to_dataset(examples: Iterable[Example]) -> datasets.Dataset:
-    return datasets.Dataset.from_list([asdict(example) for example in examples])
 
 
 @functools.cache
@@ -181,19 +112,20 @@ def _on_hub(name: str) -> bool:
     return bool(like_an_id) and not Path(name).exists() and Path(name).suffix.lower() not in (*SUFFIXES, ".zip")
 
 
-def _rows(name: str) -> Iterator[Row]:
-    if not _on_hub(name):
-        return read_rows(name)
+def _hub_dataset(name: str) -> Any:
+    import datasets
+
     repository, _, split = name.partition(":")
     try:
-        dataset = datasets.load_dataset(repository, split=split or "train")
+        return datasets.load_dataset(repository, split=split or "train")
     except (OSError, ValueError) as error:
         raise InputError(f'"{name}" is neither a file nor a Hub dataset that can be read ({error}).') from None
-    return rows_of(enumerate(hub_records(dataset), 1), name)
 
 
-def hub_records(dataset: datasets.Dataset) -> Iterator[Mapping[str, Any]]:
-    """Rows with class numbers turned to names, and embedded pictures to files."""
+def hub_records(dataset: Any) -> Iterator[Mapping[str, Any]]:
+    """A Dataset's rows, with class numbers turned to names and embedded pictures to files."""
+    import datasets
+
     features = dict(dataset.features)
     for column, feature in features.items():
         if isinstance(feature, datasets.Image):
@@ -219,12 +151,14 @@ def _usable(rows: list[Row], title: str) -> list[Row]:
     usable, reasons = [], []
     for row in rows:
         try:
+            if row.problem:
+                raise InputError(row.problem)
             Pair.read(row.claim, row.document)
             if not row.label:
                 raise InputError("It has no Category.")
             usable.append(row)
         except InputError as error:
-            reasons.append(f"row {row.number}: {error}")
+            reasons.append(f"{row.place}: {error}")
     if not usable:
         raise InputError(f"{title} has no row with a claim, a document and a Category; {reasons[0]}")
     if reasons:
@@ -241,8 +175,22 @@ def _example(row: Row, locator: ImageLocator) -> tuple[Example, list[str]]:
                 paths[side] = str(path)
         except InputError as error:
             dead[side] = getattr(row, f"{side}_image")
-            problems.append(f"row {row.number}: {error}")
-    images = paths["claim"], paths["document"]
-    return Example(
-        row.id, row.claim, row.document, row.label, *images, row.is_pseudo, row.group, [*dead.values()]
-    ), problems
+            problems.append(f"{row.place}: {error}")
+    if row.problem:
+        log.warning("%s cannot be judged. %s", row.place.capitalize(), row.problem)
+    short_cells = {name: text for name, cell in row.cells.items() if len(text := cell_text(cell)) <= LONGEST_CELL}
+    example = Example(
+        row.id,
+        row.claim,
+        "" if row.problem else row.document,
+        row.label,
+        paths["claim"],
+        paths["document"],
+        row.is_pseudo,
+        row.group,
+        (dead["claim"], dead["document"]),
+        evidence=tuple(row.evidence.splitlines()),
+        at_fault=tuple(row.at_fault.splitlines()),
+        cells=short_cells,
+    )
+    return example, problems

@@ -9,10 +9,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from factify.inputs.cleaning import STOP_WORDS
+from factify.inputs.tables.layout import Layout
 from factify.labels import LABELS, labels_meant
 from factify.metrics import Scores, score
 from factify.passages.ranker import terms
-from train.data.tables import Example, load_table, prefer_true_labels, true_labels_only
+from train.data.example import Example
+from train.data.sampling import prefer_true_labels
+from train.data.tables import load_table, true_labels_only
 from train.scoring.evaluate import report
 from train.scoring.overlap import overlap
 
@@ -20,8 +23,9 @@ DOCUMENT_CHARACTERS = 20_000
 NO_PICTURES = [-2.0, -2.0]
 
 
-def report_baseline(train: str, val: str, out: Path | None) -> str:
-    examples, table = prefer_true_labels(load_table(train).examples), true_labels_only(load_table(val))
+def report_baseline(train: str, val: str, out: Path | None, layout: Layout) -> str:
+    examples = prefer_true_labels(load_table(train, layout=layout).examples)
+    table = true_labels_only(load_table(val, layout=layout))
     note = overlap(table.examples, examples).note()
     return report(baseline(examples, table.examples), "baseline", table.name, note, out)
 

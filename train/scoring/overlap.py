@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from train.data.tables import Example
+from factify.hub.download import model_folder
+from factify.hub.model_files import QUICK
+from train.data.example import Example
 
-# Short hashes, not text. The file stays in the run's folder and is never pushed.
+# Short hashes, not text. The file goes with the model, so that the note still appears once it is pushed.
 SEEN_FILE = "seen_rows.json"
 
 
@@ -38,8 +40,8 @@ def overlap(scored: Sequence[Example], trained: Iterable[Example] | Path) -> Ove
 
 
 def write_seen(out: Path, examples: Iterable[Example], start_from: str) -> None:
-    earlier = _read(Path(start_from)) if start_from else {}
-    (out / SEEN_FILE).write_text(json.dumps(earlier | _keys(examples)))
+    earlier = _read(model_folder(start_from)) if start_from else {}
+    (out / SEEN_FILE).write_text(json.dumps(earlier | _keys(examples), separators=(",", ":")))
 
 
 def _keys(examples: Iterable[Example]) -> dict[str, bool]:
@@ -51,4 +53,5 @@ def _key(example: Example) -> str:
 
 
 def _read(folder: Path) -> dict[str, bool]:
-    return json.loads((folder / SEEN_FILE).read_text()) if (folder / SEEN_FILE).exists() else {}
+    paths = (path for path in (folder / QUICK / SEEN_FILE, folder / SEEN_FILE) if path.exists())
+    return {key: pseudo for path in paths for key, pseudo in json.loads(path.read_text()).items()}

@@ -76,10 +76,6 @@ def read_records(records: Any, name: str, layout: Layout = USUAL) -> Iterator[Ro
     return _rows(_numbered(records, name), name, layout)
 
 
-def rows_of(records: Iterable[tuple[int, Mapping[str, Any]]], name: str) -> Iterator[Row]:
-    return read_records((record for _, record in records), name)
-
-
 def records_in(path: Path, layout: Layout, say: Say) -> Iterator[Record]:
     if not path.is_file():
         raise InputError(f'The table "{path}" was not found; check its path.')

@@ -1,0 +1,131 @@
+"""Explains `compare`: the words that its reader points at, and what its two pictures share."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from factify.engine.comparing import ComparingEngine, Finding
+from factify.engine.reasons import WordMarks, sentence_shares
+from factify.explain import maps
+from factify.explain.explanation import INPUTS, Explanation, MatchedRegion, PictureHeat
+from factify.explain.trace import effects, text_inputs, trace_images, trace_text
+from factify.inputs.cleaning import STOP_WORDS, Word
+from factify.inputs.pair import Pair
+from factify.labels import STANCES, pictures_match, stance_of
+from factify.pictures.differences import changed_boxes
+from factify.pictures.keypoints import Agreement, outline
+from factify.reading.passages import keypoint_agreement
+from factify.reading.tokens import Reading
+from factify.verdict import Verdict
+
+FEWEST_POINTS = 5
+# The heat that a deciding sentence's other words get, beside its key words' 1; and the share that a stop word keeps.
+SENTENCE_GLOW, STOP_WORD_SHARE = 0.15, 0.3
+# A link may lead outside the deciding sentences, but needs much more attention to.
+ELSEWHERE = 0.05
+
+
+def explain_comparing(engine: ComparingEngine, pair: Pair, layer: int | None, head: int | None) -> Explanation:
+    maps.check_choice(engine.main.model, layer, head)
+    found = keypoint_agreement(pair)
+    pictures = engine.processor.picture_tensors([pair], [found])
+    [(verdict, finding)] = engine.settle([pair], pictures)
+    reading, stance = finding.reading, stance_of(verdict.label)
+    with engine.turn:
+        layers, on_tokens = _trace(finding, stance, head)
+        _, image_layers = trace_images(engine.main.model, engine.main.on_device(pictures))
+    members, claim_count = maps.membership(reading), len(reading.claim_words)
+    between = maps.between_words(maps.pick_layer(layers, layer), members) if layers else None
+    links = None if between is None else between[:claim_count, claim_count:]
+    if finding.marks is None:
+        heat = torch.einsum("st,stw->w", on_tokens, members).clamp(min=0)
+    else:
+        aligned = _aligned(reading, finding.marks, layers, members)
+        heat = _marked_heat(reading, finding.marks, stance, aligned)
+        links = aligned if layer is None and head is None else links
+    grids = [maps.picture_attention(image_layers, side, layer, head) for side in (0, 1)]
+    claim_picture, document_picture = (PictureHeat(grid, grid) if grid else None for grid in grids)
+    same = found if verdict.same_picture else None
+    config = finding.reader.model.text_encoder.config
+    return Explanation(
+        verdict,
+        *maps.word_heat(pair, reading, heat, between),
+        links=None if links is None else maps.rounded(maps.shares(links)),
+        claim_picture=claim_picture,
+        document_picture=document_picture,
+        region=_region(same) if same else None,
+        reliance=_reliance(verdict, torch.stack([heat[:claim_count].sum(), heat[claim_count:].sum()])),
+        fusion_map=None,
+        layers=len(layers),
+        heads=config.num_attention_heads if layers else 0,
+        changes=changed_boxes(*pair.images, same) if same else [],  # type: ignore[arg-type]
+        picture_layers=len(image_layers),
+        picture_heads=image_layers[0].shape[1] if image_layers else 0,
+    )
+
+
+def _trace(finding: Finding, stance: str, head: int | None) -> tuple[list[Tensor], Tensor | None]:
+    """Each layer's attention for one head or all and, for a reader with no marks, each token's effect."""
+    model = finding.reader.model
+    batch = finding.reader.on_device(finding.reader.processor.text_tensors([finding.reading]))
+    if finding.marks is None:
+        with torch.enable_grad():
+            text, whole = trace_text(model, batch)
+            on_tokens, _ = effects(model.fusion.judge_text(text)[0][0], STANCES.index(stance), text, whole)
+        return [maps.pick_head(attention, head) for attention in whole], on_tokens
+    layers: list[Tensor] = []
+    with torch.no_grad():
+        model.text_states(*text_inputs(batch), lambda attention: layers.append(maps.pick_head(attention, head)))
+    return layers, None
+
+
+def _document_heat(reading: Reading, marks: WordMarks) -> Tensor:
+    """A word is hot if its sentence decided, and hottest if it is among the words that did."""
+    of_sentence = sentence_shares(reading, marks)[reading.sentence_numbers()]
+    return of_sentence * (SENTENCE_GLOW + marks.key_words) * _content(reading.document_words)
+
+
+def _aligned(reading: Reading, marks: WordMarks, layers: list[Tensor], members: Tensor) -> Tensor:
+    """(claim words, document words): the middle layers' attention, which pairs like words, within what decided."""
+    count = len(reading.claim_words)
+    attention = torch.ones(count, len(reading.document_words))
+    if layers:
+        middle = maps.pick_layer(layers[len(layers) // 4 : max(1, len(layers) * 3 // 4)], None)
+        between = maps.between_words(middle, members)
+        # Words that draw everyone's attention, such as the ends of sentences, do not return it.
+        attention = between[:count, count:] * between[count:, :count].T
+    heat = maps.relative(_document_heat(reading, marks))
+    return attention.clamp(min=1e-12) * (heat + ELSEWHERE * _content(reading.document_words))
+
+
+def _marked_heat(reading: Reading, marks: WordMarks, stance: str, aligned: Tensor) -> Tensor:
+    """In the claim, the words at fault are hot or, if it is supported, those that the hot words answer."""
+    document = _document_heat(reading, marks)
+    claim = marks.at_fault
+    if stance == "support":
+        claim = maps.shares(aligned) @ document * _content(reading.claim_words)
+    return torch.cat([claim, document])
+
+
+def _content(words: list[Word]) -> Tensor:
+    return torch.tensor([STOP_WORD_SHARE if word.text.lower().strip(".,;:") in STOP_WORDS else 1.0 for word in words])
+
+
+def _region(found: Agreement) -> MatchedRegion | None:
+    if len(found.claim_points) < FEWEST_POINTS:
+        return None
+    points = (found.claim_points, found.document_points)
+    claim, document, claim_outline, document_outline = (
+        [(round(x, 4), round(y, 4)) for x, y in one.tolist()] for one in (*points, *map(outline, points))
+    )
+    return MatchedRegion(claim, document, claim_outline, document_outline, found.mirrored)
+
+
+def _reliance(verdict: Verdict, text_heat: Tensor) -> dict[str, float]:
+    """The label is a product of two findings, and each counts by how far it is from a guess."""
+    text = maps.shares(text_heat) * max(1e-6, math.log(verdict.text[stance_of(verdict.label)] * len(STANCES)))
+    pictures = torch.zeros(2)
+    if verdict.image_match is not None and pictures_match(verdict.label) is not None:
+        pictures += math.log(2 * max(verdict.image_match, 1 - verdict.image_match)) / 2
+    return dict(zip(INPUTS, maps.shares(torch.cat([text, pictures])).tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""What a model reads of a pair: words, then tokens, then tensors."""

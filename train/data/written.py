@@ -1,0 +1,32 @@
+"""The contrast cases that come with the project. All are invented, model-written and model-labelled."""
+
+import json
+from pathlib import Path
+
+from train.data.example import Example, Table
+
+# In place of a table's path, this names them.
+WRITTEN = "written"
+CASES = Path(__file__).parent / "cases"
+
+
+def written_cases() -> Table:
+    examples = []
+    for path in sorted(CASES.glob("*.jsonl")):
+        with path.open(encoding="utf-8") as file:
+            for source in map(json.loads, file):
+                examples += [
+                    Example(
+                        f"{source['id']}-{number}",
+                        case["claim"],
+                        source["document"],
+                        case["label"],
+                        group=source["id"],
+                        evidence=tuple(case["evidence"]),
+                        key_words=tuple(case["key_words"]),
+                        at_fault=tuple(case["at_fault"]),
+                        cells={"kind": case["kind"]},
+                    )
+                    for number, case in enumerate(source["cases"], 1)
+                ]
+    return Table("model-written cases", examples)
