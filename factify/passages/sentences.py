@@ -94,6 +94,9 @@ def _ends_sentence(text: str, opening: int, boundary: re.Match[str]) -> bool:
     word = _word_before(text, start)
     if word in _NEVER_LAST or (following.isdigit() and word.lower() in _BEFORE_A_NUMBER):
         return False
+    if word.isdigit() and len(word) < 3 and start - len(word) == opening:
+        # The number of an item in a list.
+        return False
     initial = len(word) == 1 and word.isalpha() and (word.isupper() or text[start - 2 : start - 1] == ".")
     if initial or word in _SOMETIMES_LAST:
         next_word = _NEXT_WORD.match(text, end)

@@ -26,6 +26,7 @@ def test_no_character_is_lost_among_tables_and_note_marks(text):
         ["is it shut?", "dr. rao says no.", "the u.s. navy left at 5 p.m. on friday."],
         ["He moved to the U.S.", "The rest stayed in Washington, D.C. for a year."],
         ['"Why?" she asked.', "He said no.", "J. K. Rao has a Ph.D. in E. coli."],
+        ["1. Close the pier.", "2. Call the divers."],
         ["Sales doubled.", "iPhone owners paid most."],
         ["It was sold to the\nHarbour Trust.", "See vol. 3, pp. 10-12."],
     ],

@@ -1,7 +1,7 @@
 """A page's lines, boxes and pictures, which tell a table from prose, a struck word from a current one, and a scan."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any
 
@@ -18,9 +18,24 @@ DEEPEST_FORM = 6
 THICKEST_RULE = 2.5
 
 Point = tuple[float, float]
+Area = tuple[float, float, float, float]
 
 
-def drawings_of(page: PdfPage, turn: PdfMatrix) -> Drawings:
+def struck_areas(page: PdfPage) -> list[Area]:
+    """What a reviewer has struck out. Such a mark need not come with a drawing of itself."""
+    areas, corners = [], pdfium.FS_QUADPOINTSF()
+    for number in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        mark = pdfium.FPDFPage_GetAnnot(page, number)
+        if pdfium.FPDFAnnot_GetSubtype(mark) == pdfium.FPDF_ANNOT_STRIKEOUT:
+            for line in range(pdfium.FPDFAnnot_CountAttachmentPoints(mark)):
+                pdfium.FPDFAnnot_GetAttachmentPoints(mark, line, corners)
+                across, up = (corners.x1, corners.x2, corners.x3), (corners.y1, corners.y2, corners.y3)
+                areas.append((min(across), min(up), max(across), max(up)))
+        pdfium.FPDFPage_CloseAnnot(mark)
+    return areas
+
+
+def drawings_of(page: PdfPage, turn: PdfMatrix, struck: Sequence[Area]) -> Drawings:
     """`turn` takes the page's own coordinates to those in which it is read."""
     found = Drawings()
     objects = (pdfium.FPDFPage_GetObject(page, n) for n in range(pdfium.FPDFPage_CountObjects(page)))
@@ -30,6 +45,8 @@ def drawings_of(page: PdfPage, turn: PdfMatrix) -> Drawings:
             found.picture_area += (right - left) * (bottom - top)
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:
             _add_path(found, drawn, placing)
+    for left, top, right, bottom in (turn.on_rect(*area) for area in struck):
+        found.level.append(Rule((top + bottom) / 2, left, right))
     found.level, found.upright = _merged(found.level), _merged(found.upright)
     return found
 
@@ -88,7 +105,7 @@ def _merged(rules: list[Rule]) -> list[Rule]:
     return sorted(sorted(merged, key=lambda rule: rule.start - rule.end)[:MOST_RULES])
 
 
-def _bounds(drawn: Any, placing: PdfMatrix) -> tuple[float, float, float, float]:
+def _bounds(drawn: Any, placing: PdfMatrix) -> Area:
     sides = [ctypes.c_float() for _ in range(4)]
     pdfium.FPDFPageObj_GetBounds(drawn, *sides)
     left, top, right, bottom = placing.on_rect(*(side.value for side in sides))

@@ -16,9 +16,10 @@ from factify.inputs.documents.pdf.shapes import Column, Line, Part, Table
 
 _CLOSED = re.compile(r"""[.!?:।。！？؟]["'”’)]*(?: ?\[[^\]]{1,12}\])*$""")
 _LABELLED = re.compile(r"[^\s:]+(?: [^\s:]+){0,3}: ")
+_CAPTION = re.compile(r"(?:Fig\.?|Figure|Table|Chart|Photo) ?\d+[.:]", re.IGNORECASE)
 _JOINING_WORDS = frozenset("the a an of and or to in on at by for with from that".split())
 # How many notes, captions and headers a sentence may pass over to find its end.
-MOST_PASSED_OVER = 12
+MOST_PASSED_OVER = 30
 # A line of this many characters was wrapped, if it is full, whatever the next one starts with.
 LONG_LINE = 55
 
@@ -106,38 +107,48 @@ def _add_table(blocks: list[_Paragraph | Table], table: Table, unfinished: Table
 
 
 def _add_column(blocks: list[_Paragraph | Table], column: Column) -> None:
-    first, *others = _paragraphs(column)
-    if unfinished := _left_open(blocks, first.lines[0]):
-        unfinished.lines += first.lines
-        unfinished.is_full = first.is_full
-    else:
-        blocks.append(first)
-    blocks += others
+    """The first paragraph, or the first after a caption, may be the end of one that an earlier column began."""
+    may_go_on, text_size = True, max(line.size for line in column)
+    for paragraph in _paragraphs(column):
+        if may_go_on and (unfinished := _left_open(blocks, paragraph)):
+            unfinished.lines += paragraph.lines
+            unfinished.is_full = paragraph.is_full
+        else:
+            blocks.append(paragraph)
+        may_go_on = _is_caption(paragraph) or (may_go_on and paragraph.lines[0].size < 0.94 * text_size)
 
 
-def _left_open(blocks: list[_Paragraph | Table], line: Line) -> _Paragraph | None:
-    """The paragraph that a column's first line goes on with, past text in another size such as a footnote."""
+def _left_open(blocks: list[_Paragraph | Table], ending: _Paragraph) -> _Paragraph | None:
+    """The paragraph that another goes on with, past captions, margins and text in a smaller size, such as notes."""
+    line = ending.lines[0]
     starts_small = line.text[:1].islower()
-    if (line.in_margin and not starts_small) or _opens_an_item(line):
+    is_prose = starts_small or len(ending.lines) > 1 or _CLOSED.search(line.text)
+    if not is_prose or _opens_an_item(line) or _is_caption(ending):
         return None
-    for block in blocks[:-MOST_PASSED_OVER:-1]:
-        if isinstance(block, Table):
-            if not starts_small:
-                return None
-            continue
-        last = block.lines[-1]
-        if not _are_one_size(last, line) or (last.in_margin and len(last.text) < LONG_LINE):
-            if last.size > 1.1 * line.size > 0 and not last.in_margin:
-                return None
-            continue
-        if last.in_margin and any(_is_open_body(other) for other in blocks[-MOST_PASSED_OVER:][-3:]):
-            continue
-        return block if not _CLOSED.search(last.text) and (starts_small or block.is_full) else None
+    recent = [block for block in blocks[:-MOST_PASSED_OVER:-1] if isinstance(block, Table) or not _is_caption(block)]
+    body = [block for block in recent if isinstance(block, Table) or not _stands_in_margin(block)]
+    # What looks like a footer can be the first line of a paragraph, left alone at the foot of its page.
+    return _open_among(body, line) or (_open_among(recent, line) if starts_small and not line.in_margin else None)
+
+
+def _open_among(latest_first: list[_Paragraph | Table], line: Line) -> _Paragraph | None:
+    starts_small = line.text[:1].islower()
+    for block in latest_first:
+        if isinstance(block, _Paragraph) and _are_one_size(block.lines[-1], line):
+            is_open = not _CLOSED.search(block.lines[-1].text)
+            is_likely = starts_small and (len(block.lines) > 1 or block is latest_first[0])
+            return block if is_open and (block.is_full or is_likely) else None
+        if not starts_small and (isinstance(block, Table) or block.lines[-1].size > line.size):
+            break
     return None
 
 
-def _is_open_body(block: _Paragraph | Table) -> bool:
-    return isinstance(block, _Paragraph) and not block.lines[-1].in_margin and not _CLOSED.search(block.lines[-1].text)
+def _stands_in_margin(paragraph: _Paragraph) -> bool:
+    return len(paragraph.lines) == 1 and paragraph.lines[0].in_margin
+
+
+def _is_caption(paragraph: _Paragraph) -> bool:
+    return _CAPTION.match(paragraph.lines[0].text) is not None
 
 
 def _paragraphs(column: Column) -> list[_Paragraph]:
@@ -149,13 +160,19 @@ def _paragraphs(column: Column) -> list[_Paragraph]:
     for number, (upper, lower) in enumerate(pairwise(column)):
         widest = 1.2 * usual.get(round(upper.size), 1.35 * upper.size) + 0.5
         is_close = 0 < lower.baseline - upper.baseline <= min(widest, 2.7 * upper.size)
-        if is_close and _are_one_size(upper, lower) and _is_wrapped(column, number, prose_edge):
+        # A line that is mostly code or capitals can be set a little smaller than the rest of its sentence.
+        is_alike = _are_one_size(
+            upper, lower, 0.06 if _CLOSED.search(upper.text) or len(upper.text) < LONG_LINE else 0.15
+        )
+        if is_close and is_alike and _is_wrapped(column, number, prose_edge):
             paragraphs[-1].lines.append(lower)
         else:
             paragraphs.append(_Paragraph([lower]))
-    last = column[-1]
-    is_prose = bool(wrapped) or len(last.text) >= LONG_LINE
-    paragraphs[-1].is_full = is_prose and _is_full(last, column[-8:], 5 * last.size)
+    end = 0
+    for paragraph in paragraphs:
+        last, end = paragraph.lines[-1], end + len(paragraph.lines)
+        is_prose = bool(wrapped) or len(last.text) >= LONG_LINE
+        paragraph.is_full = is_prose and _is_full(last, column[max(0, end - 8) : end + 3], 5 * last.size)
     return paragraphs
 
 
@@ -172,7 +189,9 @@ def _is_wrapped(column: Column, number: int, prose_edge: float) -> bool:
     if _reads_on(upper, lower) or upper.text.endswith(("-", "\xad", ",")):
         return is_full or upper.right - upper.left > 0.5 * (lower.right - lower.left)
     is_indented = lower.left - upper.left > 0.7 * upper.size and not _opens_an_item(upper)
-    if (is_closed and is_indented) or (_LABELLED.match(upper.text) and _LABELLED.match(lower.text)):
+    # A heading in bold can be as long as a full line.
+    is_restyled = upper.fonts.isdisjoint(lower.fonts)
+    if is_restyled or (is_closed and is_indented) or (_LABELLED.match(upper.text) and _LABELLED.match(lower.text)):
         return False
     if len(upper.text) >= LONG_LINE or upper.right + room > prose_edge:
         return is_full
@@ -194,6 +213,6 @@ def _opens_an_item(line: Line) -> bool:
     return LIST_MARK.fullmatch(line.text.partition(" ")[0]) is not None
 
 
-def _are_one_size(one: Line, other: Line) -> bool:
+def _are_one_size(one: Line, other: Line, tolerance: float = 0.06) -> bool:
     """Text that was recognised in a picture has no size, and goes with any."""
-    return abs(one.size - other.size) <= 0.06 * one.size or not one.size or not other.size
+    return abs(one.size - other.size) <= tolerance * one.size or not one.size or not other.size

@@ -38,26 +38,26 @@ class _Strip:
 
 def parts_of(words: list[Word], drawings: Drawings, height: float) -> list[Part]:
     rows = rows_of(words, drawings.upright)
-    head = _margin_rows(rows, [row.baseline < MARGIN * height for row in rows])
+    head = _margin_rows(rows, [row.baseline / height for row in rows])
     rest = rows[head:][::-1]
-    foot = len(rows) - _margin_rows(rest, [row.baseline > (1 - MARGIN) * height for row in rest])
+    foot = len(rows) - _margin_rows(rest, [1 - row.baseline / height for row in rest])
     return [*_margin_lines(rows[:head]), *_Page(drawings).parts(rows[head:foot]), *_margin_lines(rows[foot:])]
 
 
-def _margin_rows(rows: Sequence[Row], in_margin: list[bool]) -> int:
-    """How many of the first rows stand apart from the rest, as a running header does."""
+def _margin_rows(rows: Sequence[Row], depths: list[float]) -> int:
+    """How many of the first rows stand apart, as a running header does. `depths` are shares of the page's height."""
     pitches = [abs(lower.baseline - upper.baseline) for upper, lower in pairwise(rows)]
     for count in range(1, min(4, len(rows))):
         edge, following = rows[count - 1 : count + 1]
-        if not in_margin[count - 1]:
+        if depths[count - 1] > MARGIN:
             break
         gap, later = pitches[count - 1], pitches[count:] or [0]
         is_in_table = len(edge.phrases) > 1 and len(following.phrases) > 1 and gap < max(1.4 * later[0], 3 * edge.size)
         if edge.size < 0.8 * following.size < 14 and count == 1:
             return count
-        if gap > max(1.4 * median(later), 1.7 * edge.size) and not is_in_table:
+        if gap > max(min(1.4 * median(later), 4 * edge.size), 1.7 * edge.size) and not is_in_table:
             return count
-    return int(bool(rows) and in_margin[0] and len(rows[0].phrases) == 1 and is_page_number(rows[0].text))
+    return int(bool(rows) and depths[0] < 2 * MARGIN and len(rows[0].phrases) == 1 and is_page_number(rows[0].text))
 
 
 def _margin_lines(rows: Sequence[Row]) -> list[Part]:
@@ -124,7 +124,7 @@ class _Page:
         beside = [
             [row for row in side if top - row.size < row.baseline < bottom + 3 * row.size] for side in (left, right)
         ]
-        if all(map(_flows, beside)):
+        if all(map(_flows, beside)) or _are_twins(*beside):
             return True
         if len(divided) < 0.4 * min(len(left), len(right)):
             return True
@@ -194,6 +194,14 @@ def _flows(rows: Sequence[Row]) -> bool:
         return is_full and lower.text[:1].isalpha() and not lower.text[0].isupper()
 
     return sum(runs_on(upper, lower) for upper, lower in pairwise(lines)) >= 0.35 * (len(lines) - 1)
+
+
+def _are_twins(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    """Two long runs of unbroken lines of one width are columns, even if they are lists and not prose."""
+    widths = [max(row.right for row in side) - min(row.left for row in side) for side in (left, right) if len(side) > 7]
+    if len(widths) < 2 or min(widths) < 0.9 * max(widths):
+        return False
+    return all(median(len(row.text) / len(row.phrases) for row in side) > 35 for side in (left, right))
 
 
 def _columns_end(band: list[Row], middle: float) -> int:

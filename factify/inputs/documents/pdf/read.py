@@ -13,6 +13,7 @@ from factify.errors import InputError
 from factify.inputs import limits
 from factify.inputs.documents.document import Document, Unreadable
 from factify.inputs.documents.lines import finished, is_page_number
+from factify.inputs.documents.pdf.drawings import struck_areas
 from factify.inputs.documents.pdf.flow import text_of
 from factify.inputs.documents.pdf.layout import parts_of
 from factify.inputs.documents.pdf.shapes import Line, Part, Table
@@ -72,11 +73,12 @@ def _opened(path: Path) -> Iterator[tuple[pypdfium2.PdfDocument, int]]:
 def _content(pdf: pypdfium2.PdfDocument, number: int) -> PageContent:
     with _PDFIUM:
         with closing(pdf[number]) as page:
-            # Flattening makes a form's values, typed notes and strikes part of the page, once it is loaded again.
+            struck = struck_areas(page)
+            # Flattening makes a form's values and typed notes part of the page, once it is loaded again.
             if pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY) != pdfium.FLATTEN_SUCCESS:
-                return content_of(page)
+                return content_of(page, struck)
         with closing(pdf[number]) as page:
-            return content_of(page)
+            return content_of(page, struck)
 
 
 def _is_scan(content: PageContent) -> bool:

@@ -16,6 +16,10 @@ PHRASE_GAP = 0.75
 
 LIST_MARK = re.compile(r"[•◦▪▫■□●○‣·∙*–—\-\uf000-\uf0ff]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[\d{1,3}\]")
 _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")
+# TeX draws an accent and then the letter under it.
+_ACCENTS = {"´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c"}
+_LOOSE_ACCENT = re.compile("([´¨ˆ˜ˇ])([aeiıou])")
+_LEADERS = ({"."}, {"_"}, {"…"}, {"·"})
 _SYMBOL_BULLET = re.compile("^[\uf000-\uf0ff]")
 
 
@@ -54,6 +58,7 @@ class Row:
             gap = (word.left - before.right) / self.size if before else 0
             pieces += [" " * (word.after_space or gap > SPACE), self._shifted(word)]
         text = _SYMBOL_BULLET.sub("•", finished("".join(pieces)))
+        text = _LOOSE_ACCENT.sub(_accented, text)
         if words[-1].text.endswith("\xad"):
             text += "\xad"
         return _in_reading_order(text) if _RIGHT_TO_LEFT.search(text) else text
@@ -62,7 +67,8 @@ class Row:
         first = self.phrases[0].words[0]
         cells = tuple(self.text_of(phrase.words) for phrase in self.phrases) if len(self.phrases) > 1 else ()
         width = first.right - first.left
-        return Line(self.text, self.left, self.right, self.baseline, self.size, width, in_margin, cells)
+        fonts = frozenset(word.font for word in self.words)
+        return Line(self.text, self.left, self.right, self.baseline, self.size, width, in_margin, cells, fonts)
 
     def _shifted(self, word: Word) -> str:
         lift, is_small = (self.baseline - word.baseline) / self.size, word.size < 0.9 * self.size
@@ -85,7 +91,17 @@ def rows_of(words: Iterable[Word], uprights: Sequence[Rule]) -> list[Row]:
             groups[-1] += level
         else:
             groups.append(level)
-    return [_row(group, uprights) for group in groups]
+    return [_row(words, uprights) for group in groups if (words := _without_leaders(group))]
+
+
+def _without_leaders(words: list[Word]) -> list[Word]:
+    """From left to right, less the dots and strokes that lead the eye across a table or mark a blank in a form."""
+    kept: list[Word] = []
+    for is_leader, group in groupby(sorted(words, key=lambda word: word.left), lambda word: set(word.text) in _LEADERS):
+        run = list(group)
+        if not is_leader or sum(len(word.text) for word in run) < 5:
+            kept += run
+    return kept
 
 
 def _are_one_row(upper: list[Word], lower: list[Word]) -> bool:
@@ -115,7 +131,7 @@ def _row(words: list[Word], uprights: Sequence[Rule]) -> Row:
     main = _main_word(words)
     walls = [rule.at for rule in uprights if rule.start < main.baseline - main.size / 3 < rule.end]
     phrases: list[Phrase] = []
-    for word in sorted(words, key=lambda word: word.left):
+    for word in words:
         if phrases and _is_drawn_twice(phrases[-1].words[-1], word):
             continue
         if phrases and _goes_on(phrases[-1], word, walls):
@@ -139,6 +155,10 @@ def _goes_on(phrase: Phrase, word: Word, walls: list[float]) -> bool:
         return True
     opens_an_item = len(phrase.words) == 1 and LIST_MARK.fullmatch(phrase.words[0].text)
     return bool(opens_an_item) and gap < 3 and any(map(str.isalpha, word.text))
+
+
+def _accented(pair: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", pair[2].replace("ı", "i") + _ACCENTS[pair[1]])
 
 
 def _in_reading_order(text: str) -> str:

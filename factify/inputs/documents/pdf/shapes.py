@@ -17,6 +17,7 @@ class Word:
     size: float
     # Whether the file itself has a space before it.
     after_space: bool = False
+    font: int = 0
 
 
 class Rule(NamedTuple):
@@ -51,6 +52,7 @@ class Line:
     in_margin: bool = False
     # Its phrases, if wide gaps divide it. It may be the one row of a table that is left for a new page.
     cells: tuple[str, ...] = ()
+    fonts: frozenset[int] = frozenset()
 
 
 # Lines that are read from top to bottom.

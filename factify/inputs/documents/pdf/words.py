@@ -5,15 +5,16 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pypdfium2.raw as pdfium
 from PIL import Image
 from pypdfium2 import PdfMatrix, PdfPage
 
-from factify.inputs.documents.pdf.drawings import drawings_of
+from factify.inputs.documents.pdf.drawings import Area, drawings_of
 from factify.inputs.documents.pdf.shapes import RIGHT_TO_LEFT, Drawings, Rule, Word
 
 # PDFium puts one of these in place of a hyphen at a line's end, and no line break after it.
@@ -41,8 +42,8 @@ class PageContent:
     height: float
 
 
-def content_of(page: PdfPage) -> PageContent:
-    return _Characters(page).content()
+def content_of(page: PdfPage, struck: Sequence[Area]) -> PageContent:
+    return _Characters(page, struck).content()
 
 
 def picture_of(page: PdfPage, dots_per_inch: int) -> Image.Image:
@@ -52,7 +53,7 @@ def picture_of(page: PdfPage, dots_per_inch: int) -> Image.Image:
 
 
 class _Characters:
-    def __init__(self, page: PdfPage) -> None:
+    def __init__(self, page: PdfPage, struck: Sequence[Area]) -> None:
         self._page, self._text_page = page, page.get_textpage()
         self._raw = self._text_page.raw
         self._box, self._matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
@@ -64,7 +65,7 @@ class _Characters:
         angles = Counter(round(self._angle_and_size(start)[0] / 90) % 4 for start, _ in sample)
         self._quarters = angles.most_common(1)[0][0] if angles else 0
         self._turn, self._width, self._height = _turning(page, self._quarters)
-        self._drawings = drawings_of(page, self._turn)
+        self._drawings = drawings_of(page, self._turn, struck)
         self._is_scan = self._drawings.picture_area > 0.5 * self._width * self._height
 
     def content(self) -> PageContent:
@@ -74,7 +75,8 @@ class _Characters:
             word = self._word(start, end, size)
             if not self._is_legible(word):
                 continue
-            if self._may_be_unseen(word, start) and not self._has_contrast(word):
+            drawn = pdfium.FPDFText_GetTextObject(self._raw, start)
+            if self._may_be_unseen(word, start, drawn) and not self._has_contrast(word):
                 word.text = BLACKED_OUT * self._is_covered(word)
             if abs((angle - 90 * self._quarters + 180) % 360 - 180) > 10:
                 turned.append(word.text)
@@ -84,6 +86,8 @@ class _Characters:
             pieces[0].after_space = self._text[start - 1] == " " and not pdfium.FPDFText_IsGenerated(
                 self._raw, start - 1
             )
+            for piece in pieces:
+                piece.font = _font_of(drawn)
             words += pieces
         return PageContent(words, " ".join(turned).strip(), self._drawings, self._width, self._height)
 
@@ -175,10 +179,10 @@ class _Characters:
             word.size = 2 * (word.right - word.left) / max(1, len(word.text))
         return on_page and word.size >= SMALLEST_LEGIBLE
 
-    def _may_be_unseen(self, word: Word, index: int) -> bool:
+    def _may_be_unseen(self, word: Word, index: int, drawn: Any) -> bool:
         red, green, blue, alpha = self._colour
         pdfium.FPDFText_GetFillColor(self._raw, index, red, green, blue, alpha)
-        mode = pdfium.FPDFTextObj_GetTextRenderMode(pdfium.FPDFText_GetTextObject(self._raw, index))
+        mode = pdfium.FPDFTextObj_GetTextRenderMode(drawn)
         if mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE or alpha.value < 10:
             # A searchable scan has its words unseen over their picture.
             return not self._is_scan
@@ -200,6 +204,12 @@ class _Characters:
     def _picture(self) -> Image.Image:
         degrees = self._page.get_rotation() - 90 * self._quarters
         return picture_of(self._page, 100).convert("L").rotate(degrees, expand=True)
+
+
+def _font_of(drawn: Any) -> int:
+    """A number that is the same for all of a page's text in one font."""
+    font = pdfium.FPDFTextObj_GetFont(drawn)
+    return ctypes.addressof(font.contents) if font else 0
 
 
 def _turning(page: PdfPage, quarters: int) -> tuple[PdfMatrix, float, float]:

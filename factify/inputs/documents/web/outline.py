@@ -61,7 +61,7 @@ class _Setting(NamedTuple):
     """What an element passes on to the text inside it."""
 
     box: Box
-    ink: Ink = Ink()
+    ink: Ink
     shift: str = ""
     link: str = ""
     keeps_lines: bool = False
@@ -85,7 +85,7 @@ class _Walk:
         """A loop and not recursion, since unclosed tags nest without end."""
         root = Box("body", None, 0)
         self._outline.boxes.append(root)
-        open_elements = [(body.iter(include_text=True), _Setting(root), "")]
+        open_elements = [(body.iter(include_text=True), _Setting(root, self._styles.ink), "")]
         while open_elements:
             children, setting, closing = open_elements[-1]
             if (node := next(children, None)) is None:
@@ -160,7 +160,7 @@ class _Walk:
                 self._write(f" {alt} ", setting._replace(link=""))
 
     def _write(self, text: str, setting: _Setting) -> None:
-        if not all(setting.ink):
+        if not setting.ink.shows:
             return
         if setting.shift == "super":
             mark = text.strip()

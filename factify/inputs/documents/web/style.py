@@ -18,7 +18,7 @@ MOST_SELECTOR_TRIALS = 100_000_000
 _PROPERTIES = frozenset(
     "display visibility opacity font-size text-decoration text-decoration-line vertical-align position left top "
     "text-indent clip clip-path height max-height overflow padding-top padding-bottom transform transition animation "
-    "color background background-color".split()
+    "color background background-color background-image".split()
 )
 # A page that is saved without its style sheets still has the class names that the common ones hide.
 _USUAL_RULES = """
@@ -56,6 +56,11 @@ class Styles:
             for node in _matches(page, rule.selector):
                 (self._important if rule.rank[0] > 0 else self._plain)[node.mem_id].update(rule.declarations)
 
+        # With no sheet left out, text that has no background of its own stands on white.
+        self.ink = Ink(ground="" if page.css_first("link[rel~=stylesheet], [bgcolor], [background]") else "#fff")
+        for node in page.css("html, body"):
+            self.ink = self.ink.under(self.of(node, node.attributes.get("style")))._replace(visible=True, has_size=True)
+
     def of(self, node: LexborNode, inline: str | None) -> Declarations:
         style = self._plain.get(node.mem_id, {}) | self._important.get(node.mem_id, {})
         if inline:
@@ -87,23 +92,34 @@ def is_struck(style: Declarations) -> bool:
 
 
 class Ink(NamedTuple):
-    """The inherited properties that can make text unseen. An element inside can set each again."""
+    """What an element passes on that can make text unseen. An element inside can set each again."""
 
     visible: bool = True
     has_size: bool = True
-    has_contrast: bool = True
+    colour: str = "#000"
+    # Empty where it cannot be known.
+    ground: str = ""
+
+    @property
+    def shows(self) -> bool:
+        return self.visible and self.has_size and self.colour != self.ground
 
     def under(self, style: Declarations) -> "Ink":
-        visible, has_size, has_contrast = self
+        visible, has_size, colour, ground = self
         if "visibility" in style:
             visible = style["visibility"] not in ("hidden", "collapse")
         if "font-size" in style:
             has_size = not _is_zero(style["font-size"])
-        if colour := style.get("color"):
-            ground = style.get("background-color", style.get("background", ""))
-            has_contrast = _COLOURS.get(colour, colour) != _COLOURS.get(ground, ground or "transparent")
-            has_contrast |= colour in ("inherit", "initial", "unset")
-        return Ink(visible, has_size, has_contrast)
+        painted = style.get("background-color") or style.get("background") or ""
+        if painted or "background-image" in style or style.get("position") in ("absolute", "fixed"):
+            # Only an element that sets both colours is sure of them, as a missing sheet may set either.
+            ground = _COLOURS.get(painted, painted) if "color" in style and "background-image" not in style else ""
+        elif "color" in style and ground != "#fff":
+            ground = ""
+        if style.get("color") == "transparent" and not painted and "background-image" not in style:
+            ground = "transparent"
+        colour = _COLOURS.get(style.get("color", ""), style.get("color") or colour)
+        return Ink(visible, has_size, colour, "" if ground in ("inherit", "initial", "unset") else ground)
 
 
 def _is_zero(value: str | None) -> bool:

@@ -12,7 +12,7 @@ from factify.inputs.documents.document import Unreadable
 # About 2,000 pages as Word writes them.
 MOST_TAGS = 4_000_000
 MOST_DEPTH = 500
-CHUNK_BYTES = 2**16
+CHUNK_BYTES = 2**14
 DAMAGED = "is not a Word file that can be read; save it again"
 
 

@@ -22,7 +22,7 @@ _SYMBOLS = {
     | {"B9": "≠", "BB": "≈", "25": "%", "61": "α", "62": "β", "67": "γ", "44": "Δ"},
     "Wingdings": {"6F": "☐", "A8": "☐", "78": "☒", "FD": "☒", "FE": "☑", "FB": "✗", "FC": "✓", "E0": "→"},
 }
-# How far text must be lifted to be a superscript, in half points.
+# How far a figure must be lifted to be a superscript, in half points.
 LEAST_LIFT = 4
 
 
@@ -200,7 +200,8 @@ class Story:
     def _write(self, text: str) -> None:
         if (look := self._look()) is None:
             return
-        if look.get("vertAlign") == "superscript" or number(look.get("position")) >= LEAST_LIFT or "sup" in self._open:
+        is_lifted = text.isdigit() and number(look.get("position")) >= LEAST_LIFT
+        if look.get("vertAlign") == "superscript" or is_lifted or "sup" in self._open:
             text = raised(text)
         elif look.get("vertAlign") == "subscript" or "sub" in self._open:
             text = lowered(text)
