@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from factify.checker import WINDOW, Checker
 from factify.errors import InputError
 from factify.inputs import limits
 from factify.inputs.pair import Pair
-from factify.inputs.tables.locate import SIDES, ImageLocator
+from factify.inputs.tables.locate import ImageLocator
 from factify.inputs.tables.rows import USUAL, Row
 from factify.inputs.tables.table import Table
 from factify.inputs.tables.texts import with_texts
@@ -34,6 +35,18 @@ class Result:
     outcome: Verdict | Weighing | InputError
 
 
+@dataclass
+class _Work:
+    """A row on its way to the model."""
+
+    row: Row
+    claim_image: Path | None = None
+    document_image: Path | None = None
+    claim: str = ""
+    # Stays None where the library has to supply the document.
+    pair: Pair | InputError | None = None
+
+
 def library_for(table: Table, find: Callable[[], Library | None], hint: str = NO_LIBRARY) -> Library | None:
     """The library, if a row needs it and `find` has one. A table with no document column cannot do without."""
     library = find() if table.lacks_documents else None
@@ -48,43 +61,39 @@ def judge_rows(
     """`window` rows go to the model at once, while as many more are downloaded and decoded."""
     locator = upload.locator
     window = max(1, min(window, limits.DOCUMENT_CHARACTERS // max(1, upload.table.longest_row)))
-    downloaded = in_parallel(lambda row: _with_pictures_at_hand(row, locator), rows, window)
+    found = in_parallel(lambda row: _find_pictures(row, locator), rows, window)
     # On one thread, since reading a large picture or file takes many times the memory of what is kept of it.
-    decoded = in_parallel(lambda row: _decoded(row, locator, library is not None), downloaded, window, threads=1)
+    decoded = in_parallel(lambda work: _decode(work, locator, library is not None), found, window, threads=1)
     while taken := list(islice(decoded, window)):
-        verdicts = iter(checker.judge_all(pair for _, _, pair in taken if pair is not None))
-        for row, claim, pair in taken:
-            if pair is None and library is not None:
-                yield Result(row, claim, _weighed(checker, library, claim, row, locator))
+        verdicts = checker.judge_all(work.pair for work in taken if work.pair is not None)
+        for work in taken:
+            if work.pair is None and library is not None:
+                yield Result(work.row, work.claim, _weighed(checker, library, work.claim, work.claim_image))
             else:
-                yield Result(row, claim, next(verdicts))
+                yield Result(work.row, work.claim, next(verdicts))
 
 
-def _with_pictures_at_hand(row: Row, locator: ImageLocator) -> Row:
+def _find_pictures(row: Row, locator: ImageLocator) -> _Work:
+    if row.problem:
+        return _Work(row)
     try:
-        for side in () if row.problem else SIDES:
-            locator.locate(row, side)
+        return _Work(row, locator.locate(row, "claim"), locator.locate(row, "document"))
     except InputError as error:
-        return replace(row, problem=str(error))
-    return row
+        return _Work(replace(row, problem=str(error)))
 
 
-def _decoded(row: Row, locator: ImageLocator, has_library: bool) -> tuple[Row, str, Pair | InputError | None]:
-    """The row, its claim, and its pair; None where the library has to supply the document."""
-    read = with_texts(row, locator)
+def _decode(work: _Work, locator: ImageLocator, has_library: bool) -> _Work:
+    read = with_texts(work.row, locator)
+    work.claim = read.claim
     if read.problem:
-        return row, read.claim, InputError(read.problem)
-    if has_library and not read.document.strip():
-        return row, read.claim, None
-    try:
-        return row, read.claim, Pair.read(read.claim, read.document, *(locator.locate(row, side) for side in SIDES))
-    except InputError as error:
-        return row, read.claim, error
+        work.pair = InputError(read.problem)
+    elif read.document.strip() or not has_library:
+        work.pair = Pair.or_error(read.claim, read.document, work.claim_image, work.document_image)
+    return work
 
 
-def _weighed(checker: Checker, library: Library, claim: str, row: Row, locator: ImageLocator) -> Weighing | InputError:
+def _weighed(checker: Checker, library: Library, claim: str, picture: Path | None) -> Weighing | InputError:
     try:
-        picture = locator.locate(row, "claim")
         return checker.check_sources(claim, library.search(claim, picture), picture)
     except InputError as error:
         return error

@@ -1,16 +1,20 @@
 import datetime
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 import openpyxl
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from factify import settings
 from factify.batch import judging, to_file
 from factify.cli import main
 from factify.inputs.tables.rows import read_rows
 from factify.labels import LABELS
+from factify.review import models
+from factify.review.store import Store
 from tests import tiny
 from tests.scripted import ScriptedChecker
 from tests.servers import serving
@@ -164,3 +168,13 @@ def test_rows_are_decoded_one_at_a_time(run, monkeypatch):
 
     monkeypatch.setattr(judging, "with_texts", watched)
     assert len(run([{"claim": "a", "document": "b"}] * 8)) == 8 and len(threads) == 1
+
+
+def test_the_command_follows_the_model_that_review_chose(table, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("factify.cli.parsing.load_checker", lambda model: asked.append(model) or ScriptedChecker())
+    with closing(Store(settings.data_folder())) as store:
+        models.choose(store, "retrained", "ana")
+    for options in ([], ["--model", "quick"]):
+        assert main(["batch", str(table), "-o", str(tmp_path / "out.csv"), "--text-only", *options]) == 0
+    assert asked == [settings.data_folder() / "models" / "retrained", "quick"]
