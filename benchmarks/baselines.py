@@ -1,28 +1,16 @@
-"""What one would try first: NLI checkpoints in a transformers pipeline, a perceptual hash and a ViT cosine."""
+"""What one would try first on the pictures: a perceptual hash and a ViT cosine."""
 
 import cv2
 import numpy as np
 import torch
-from transformers import AutoModel, pipeline
+from transformers import AutoModel
 
 from benchmarks.common import arguments, checks, median_seconds, paper_pass, record
-from benchmarks.scoring import dev_rows, mean_recall, photo_pairs, text_scores
+from benchmarks.scoring import photo_pairs
 from factify.hub.download import local_folder
 from factify.inputs.images import read_image
+from factify.metrics import mean_recall
 from train.recipe import load_recipe
-
-STANCES = {"entailment": "support", "neutral": "insufficient", "contradiction": "refute"}
-
-
-def nli(model, data):
-    classify = pipeline("text-classification", model, device="cpu", dtype=torch.float32)
-
-    def answer(row):
-        pair = {"text": row["document"], "text_pair": row["claim"]}
-        return STANCES[classify(pair, truncation=True, max_length=512)["label"]]
-
-    rows = [row for row in dev_rows(data) if row["in_sample"]]
-    return text_scores(rows, [answer(row) for row in rows]), lambda: median_seconds(answer, checks(data, 8))
 
 
 def hash_similarity(images):
@@ -55,12 +43,6 @@ def pictures(similarity, data):
 
 if __name__ == "__main__":
     data = arguments(__doc__).data
-    multilingual = local_folder(*load_recipe("shipped").text_encoder.split("@"))
-    measured = {
-        "hash": pictures(hash_similarity, data),
-        "vit": pictures(vit_similarity(), data),
-        "multilingual": nli(str(multilingual), data),
-        "bart": nli("facebook/bart-large-mnli", data),
-    }
+    measured = {"hash": pictures(hash_similarity, data), "vit": pictures(vit_similarity(), data)}
     yardstick = median_seconds(paper_pass(), [None] * 5)
     record("baselines", {name: scores | {"speed": yardstick / timed()} for name, (scores, timed) in measured.items()})

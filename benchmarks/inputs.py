@@ -83,8 +83,9 @@ def filled_store(folder, rows, count):
     def copies():
         for number in range(len(originals), count):
             item, uid = originals[number % len(originals)], digest(str(number))
-            yield Record(uid, "item", uid, body=item.content | {"name": str(number)})
-            yield Record(f"p{uid}", "prediction", uid, body=item.prediction | {"confidence": int(uid[:4], 16) / 16**4})
+            claim = f"{item.content['claim']} {number}"
+            yield Record(uid, "item", uid, body=item.content | {"name": str(number), "claim": claim})
+            yield Record(f"p{uid}", "given", uid, body=item.given | {"confidence": int(uid[:4], 16) / 16**4})
 
     store.append(copies())
     store.close()

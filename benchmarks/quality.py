@@ -1,89 +1,85 @@
-"""The built-in model on the dev data."""
+"""The built-in models on the dev data: their verdicts, their flag, and the reasons that they give."""
 
-import re
 from statistics import fmean
 
-import torch
-
-from benchmarks.common import arguments, record, text_rows
-from benchmarks.scoring import as_scored, dev_rows, mean_recall, photo_pairs, text_scores
-from factify import Checker
-from factify.inputs.pair import Pair
+from benchmarks.common import arguments, record
+from benchmarks.scoring import FAMILIAR_SETS, UNFAMILIAR_SETS, desk_scores, photo_pairs, refuted_as_supported, set_score
+from benchmarks.verdicts import checker, judged
 from factify.labels import stance_of
-from factify.metrics import score
-from factify.model.modeling import FactifyModel
-from factify.passages.sentences import sentence_texts
-from train.data.tables import load_table
-from train.scoring.predict import predict
-
-RULING = re.compile(r"\b(rate|rates|rated|rating|ruling|False|True|Pants on Fire)\b")
+from factify.metrics import mean_recall, score
 
 
-def text(checker, data):
-    rows = dev_rows(data)
-    judged = list(zip(rows, checker.check_many(rows), strict=True))
+def answered(model, data, *names):
+    """The rows of these sets, each one's text finding, and its verdict."""
+    sets = [judged(model, data, name) for name in names]
+    verdicts = [verdict for _, own in sets for verdict in own]
+    return [row for rows, _ in sets for row in rows], [stance_of(verdict.label) for verdict in verdicts], verdicts
 
-    def scores(chosen):
-        return text_scores([row for row, _ in chosen], [stance_of(verdict.label) for _, verdict in chosen])
 
-    sure = [as_scored(row, stance_of(one.label)) == row["label"] for row, one in judged if not one.needs_review]
-    marked = [(row, verdict) for row, verdict in judged if row["evidence"] and row["label"] != "insufficient"]
-    return scores(judged) | {
-        "sample": scores([(row, verdict) for row, verdict in judged if row["in_sample"]]),
-        "sure_share": len(sure) / len(judged),
+def text(data):
+    scores = {name: set_score(name, *answered("default", data, name)[:2]) for name in UNFAMILIAR_SETS + FAMILIAR_SETS}
+    rows, answers, verdicts = answered("default", data, "desk", "debunks")
+    sure = [
+        row["label"] == answer for row, answer, one in zip(rows, answers, verdicts, strict=True) if not one.needs_review
+    ]
+    return scores | {
+        **desk_scores(*answered("default", data, "desk")[:2]),
+        "familiar": fmean(scores[name] for name in FAMILIAR_SETS),
+        "unfamiliar_as_supported": refuted_as_supported(rows, answers),
+        "familiar_as_supported": refuted_as_supported(*answered("default", data, "news", "fact_checks")[:2]),
+        "sure_share": len(sure) / len(rows),
         "sure_right": fmean(sure),
-        "evidence": fmean(finds_evidence(*one) for one in marked),
     }
 
 
-def unruled(checker, data):
-    """The fact-checks without the sentences that state this publisher's ruling, as others would write them."""
-
-    def argument(document):
-        return " ".join(sentence for sentence in sentence_texts(document) if not RULING.search(sentence))
-
-    rows = [row | {"document": argument(row["document"])} for row in text_rows(data, "fact_checks")]
-    labels, answers = [row["label"] for row in rows], [stance_of(one.label) for one in checker.check_many(rows)]
-    worst = fmean(answer == "support" for label, answer in zip(labels, answers, strict=True) if label == "refute")
-    return {"unruled": mean_recall(labels, answers), "unruled_as_supported": worst}
+def quick(data):
+    searched = set_score("search_results", *answered("quick", data, "search_results")[:2])
+    return {"quick": desk_scores(*answered("quick", data, "desk")[:2]) | {"search_results": searched}}
 
 
-def agreement(checker, data):
-    """The share of labels that equal those of the same weights in float32, through the transformers forward pass."""
-    plain, processor = FactifyModel.from_pretrained(checker.folder), checker.engine.processor
-    plain.uses_reader = False
-    plain.text_encoder.float()
-    same = []
-    for row in dev_rows(data)[::4]:
-        batch = processor([Pair.read(row["claim"], row["document"], None, None)])
-        with torch.no_grad():
-            same.append(bool(plain(**batch).logits.argmax() == checker.engine.model(**batch).logits.argmax()))
-    return {"agreement": fmean(same)}
+def reasons(data):
+    pairs = list(zip(*judged("default", data, "desk"), strict=True))
+    return {
+        "evidence": fmean(
+            quotes_evidence(row, one) for row, one in pairs if row["evidence"] and row["label"] != "insufficient"
+        ),
+        "at_fault": fmean(marks_the_fault(row, one) for row, one in pairs if row.get("at_fault")),
+        "supported_marked": fmean(bool(one.disputed) for row, one in pairs if row["label"] == "support"),
+    }
 
 
-def finds_evidence(row, verdict):
-    """A passage counts if it holds at least half of a marked sentence's characters."""
-    spans = [(start, start + len(one)) for one in row["evidence"] if (start := row["document"].find(one)) >= 0]
-    return any(
-        min(end, passage.end) - max(start, passage.start) >= (end - start) / 2
-        for passage in verdict.evidence[:3]
-        for start, end in spans
+def marked_spans(row):
+    return [(start, start + len(one)) for one in row["evidence"] if (start := row["document"].find(one)) >= 0]
+
+
+def quotes_evidence(row, verdict):
+    """The first passage holds half of a marked span, and is at most twice the marked length plus 100 characters."""
+    first = verdict.evidence[0]
+    holds = any(min(end, first.end) - max(start, first.start) >= (end - start) / 2 for start, end in marked_spans(row))
+    return holds and len(first.text) <= 2 * sum(map(len, row["evidence"])) + 100
+
+
+def marks_the_fault(row, verdict):
+    """The marks touch the words at fault, and total at most twice their length plus 15 characters."""
+    start = row["claim"].find(row["at_fault"])
+    touches = start >= 0 and any(
+        one.start < start + len(row["at_fault"]) and start < one.end for one in verdict.disputed
     )
+    return touches and sum(len(one.text) for one in verdict.disputed) <= 2 * len(row["at_fault"]) + 15
 
 
-def photos(checker, data):
+def photos(data):
     pairs, same = photo_pairs(data)
-    return {"photo": mean_recall(same, [checker.check("A", "A", *paths).image_match >= 0.5 for paths in pairs])}
+    return {"photo": mean_recall(same, [checker("default").check("A", "A", *paths).same_picture for paths in pairs])}
 
 
-def five_classes(checker, data):
-    examples = load_table(str(data / "five_classes" / "val.csv")).examples
-    probabilities = [list(verdict.probabilities.values()) for verdict in predict(checker, examples)]
-    scores = score([example.label for example in examples], probabilities)
+def five_classes(data):
+    rows, verdicts = judged("default", data, "five_classes")
+    scores = score([row["label"] for row in rows], [list(verdict.probabilities.values()) for verdict in verdicts])
     return {"f1": scores.weighted_f1, "calibration_error": scores.calibration_error}
 
 
 if __name__ == "__main__":
-    folder, model = arguments(__doc__).data, Checker.from_pretrained("default")
-    parts = (photos, five_classes, text, unruled, agreement)
-    record("quality", {name: figure for part in parts for name, figure in part(model, folder).items()})
+    folder = arguments(__doc__).data
+    parts = (text, quick, reasons, photos, five_classes)
+    record("quality", {name: figure for part in parts for name, figure in part(folder).items()})

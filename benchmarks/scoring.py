@@ -1,46 +1,44 @@
-"""The dev rows, and the scores that every model is given on them."""
+"""The dev sets, and the scores that every model is given on them."""
 
 import csv
-from collections import Counter
 from statistics import fmean
 
-from benchmarks.common import text_rows
+from factify.metrics import mean_recall
 
-TEXT_SETS = ("news", "fact_checks", "long_sources", "covid", "science", "hindi")
-DEBUNKING_SETS = TEXT_SETS[:2]
-# The baselines take seconds a row, so they are compared on this many rows of each set.
-SAMPLE_ROWS = 36
-
-
-def mean_recall(truths, answers):
-    pairs = list(zip(truths, answers, strict=True))
-    return fmean(fmean(answer == label for truth, answer in pairs if truth == label) for label in set(truths))
-
-
-def dev_rows(data):
-    """Every row, with its set's name, and marked if it is among the first of its label."""
-    rows = []
-    for name in TEXT_SETS:
-        own, taken = text_rows(data, name), Counter()
-        share = SAMPLE_ROWS / len({row["label"] for row in own})
-        for row in own:
-            taken[row["label"]] += 1
-            rows.append(row | {"set": name, "in_sample": taken[row["label"]] <= share})
-    return rows
+UNFAMILIAR_SETS = ("desk", "search_results")
+FAMILIAR_SETS = ("news", "fact_checks", "debunks", "long_sources", "covid", "science", "hindi")
+FOREIGN_KINDS = (
+    "other_language",
+    "hindi_source",
+    "spanish_source",
+    "hinglish",
+    "english_vs_foreign",
+    "hindi_vs_english",
+)
 
 
-def as_scored(row, answer):
-    return "insufficient" if row["set"] == "long_sources" and answer == "refute" else answer
+def set_score(name, rows, answers):
+    """The mean recall of the set's labels. `long_sources` has no refuted rows, so a refutation counts as unsettled."""
+    if name == "long_sources":
+        answers = ["insufficient" if answer == "refute" else answer for answer in answers]
+    return mean_recall([row["label"] for row in rows], answers)
 
 
-def text_scores(rows, answers):
-    pairs = [(row, as_scored(row, answer)) for row, answer in zip(rows, answers, strict=True)]
-    scores = {
-        name: mean_recall(*zip(*((row["label"], answer) for row, answer in pairs if row["set"] == name), strict=True))
-        for name in TEXT_SETS
+def foreign_score(rows, answers):
+    pairs = [(row["label"], answer) for row, answer in zip(rows, answers, strict=True) if row["kind"] in FOREIGN_KINDS]
+    return mean_recall(*zip(*pairs, strict=True))
+
+
+def refuted_as_supported(rows, answers):
+    return fmean(answer == "support" for row, answer in zip(rows, answers, strict=True) if row["label"] == "refute")
+
+
+def desk_scores(rows, answers):
+    return {
+        "desk": set_score("desk", rows, answers),
+        "foreign": foreign_score(rows, answers),
+        "desk_as_supported": refuted_as_supported(rows, answers),
     }
-    refuted = [answer for row, answer in pairs if row["set"] in DEBUNKING_SETS and row["label"] == "refute"]
-    return scores | {"text": fmean(scores.values()), "refuted_as_supported": refuted.count("support") / len(refuted)}
 
 
 def photo_pairs(data):

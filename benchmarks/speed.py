@@ -5,7 +5,7 @@ import sys
 import tracemalloc
 from statistics import fmean, median
 
-from benchmarks.common import arguments, checks, median_seconds, paper_pass, record, seconds
+from benchmarks.common import arguments, checks, median_seconds, paper_pass, peak_gigabytes, record, seconds
 from benchmarks.inputs import PICTURES, enlarged, prose
 from factify import Checker
 from tests.tiny import flags
@@ -30,27 +30,35 @@ if __name__ == "__main__":
     def check(row):
         return checker.check(**row)
 
-    # In turn, so that both see the machine in the same state.
-    check(rows[0]), paper()
-    timed = [(seconds(check, row), number % 8 == 0 and seconds(paper)) for number, row in enumerate(rows)]
-    ours, yardstick = [one for one, _ in timed], median(theirs for _, theirs in timed if theirs)
+    quick = Checker.from_pretrained("quick")
+    # In turn, so that all see the machine in the same state.
+    check(rows[0]), quick.check(**rows[0]), paper()
+    ours, quicker, theirs = [], [], []
+    for number, row in enumerate(rows):
+        ours.append(seconds(check, row))
+        quicker.append(seconds(quick.check, **row))
+        theirs += [seconds(paper)] if number % 8 == 0 else []
+    yardstick, usual = median(theirs), fmean(ours)
     figures = {
         "yardstick": yardstick,
-        "check": median(ours),
+        "check": usual,
+        "mean_ratio": yardstick / usual,
         "median_ratio": yardstick / median(ours),
-        "mean_ratio": yardstick / fmean(ours),
-        "explanation": median_seconds(lambda row: checker.explain(**row), rows[:6]) / yardstick,
+        "quick_check": fmean(quicker),
+        "quick_ratio": yardstick / fmean(quicker),
+        "explanation": sum(seconds(checker.explain, **row) for row in rows[:8]) / sum(ours[:8]),
         "batch": sum(ours) / seconds(list, checker.check_many(rows)),
     }
     row = rows[0]
     longer = [row | {"document": prose(given.data, length) + row["document"]} for length in (10**5, 10**6, 10**7)]
     larger = [row | {name: enlarged(row[name], megapixels) for name in PICTURES} for megapixels in (1, 10, 50)]
-    figures["documents"] = [median_seconds(check, [one]) / median(ours) for one in longer]
+    figures["documents"] = [median_seconds(check, [one]) / usual for one in longer]
     figures["bytes_a_character"] = [python_peak(check, one) / len(one["document"]) for one in longer[:2]]
-    figures["pictures"] = [median_seconds(check, [one]) / median(ours) for one in larger]
+    figures["pictures"] = [median_seconds(check, [one]) / usual for one in larger]
+    figures["memory"] = peak_gigabytes("-m", "factify.cli", "check", *flags(row))
     starts = [
         (cold("-m", "factify.cli", "check", *flags(one)), cold("-c", "from benchmarks.common import *; paper_pass()()"))
-        for one in rows[:3]
+        for one in rows[:2]
     ]
     figures["cold"], theirs = map(median, zip(*starts, strict=True))
     record("speed", figures | {"cold_ratio": figures["cold"] / theirs})
