@@ -160,8 +160,6 @@ def _send(deployment: Deployment, folder: Path) -> None:
             _check_reviewers(api, deployment)
         hardware = HARDWARE[deployment.hardware or "zero-gpu"]
         prepare_repository(space, "space", deployment.public, space_sdk="gradio", space_hardware=hardware)
-        if deployment.public and api.repo_info(space, repo_type="space").private:
-            api.update_repo_settings(space, repo_type="space", private=False)
         if deployment.hardware:
             api.request_space_hardware(space, hardware)  # type: ignore[arg-type]
         if deployment.space_token:
@@ -176,6 +174,10 @@ def _send(deployment: Deployment, folder: Path) -> None:
             api.add_space_variable(space, name, value)
     stale = [f"{package}/*" for package in PACKAGES]
     upload(space, "space", folder, "Deploy Factify Studio", delete_patterns=stale)
+    # Last, so that a run that fails opens nothing.
+    with hub(space) as api:
+        if deployment.public and api.repo_info(space, repo_type="space").private:
+            api.update_repo_settings(space, repo_type="space", private=False)
 
 
 def _check_reviewers(api: HfApi, deployment: Deployment) -> None:

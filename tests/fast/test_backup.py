@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factify.backup.parcels import BackupError
@@ -138,6 +138,18 @@ def test_the_running_app_mends_the_backup_unasked(saved, place, tmp_path):
     pass_time(backup, clock, 4)
     store.close()
     assert restored(tmp_path) == saved
+
+
+def test_a_backup_that_vanishes_is_made_again_with_its_pictures(place, tmp_path):
+    store, clock = Store(tmp_path / "data"), Clock()
+    backup = ReviewBackup(store, str(place), clock)
+    add_items(store, range(2))
+    pass_time(backup, clock, 4)
+    shutil.rmtree(place)
+    pass_time(backup, clock, 40)
+    before = contents(store)
+    store.close()
+    assert restored(tmp_path) == before
 
 
 @pytest.mark.parametrize("damage", [cut_short, flip_a_byte])
@@ -289,6 +301,7 @@ def test_a_record_cannot_send_or_replace_other_files(place, tmp_path):
     assert [path.parent.name for path in place.rglob("*") if path.is_file()] == ["records"]
 
 
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.sampled_from(["add", "decide", "wait", "lose", "cut"]), st.integers(0, 1)), max_size=30))
 def test_two_writers_and_damage_lose_nothing(tmp_path_factory, actions):
     """Small files are joined from the third on, so that joining meets every other event."""

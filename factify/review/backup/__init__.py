@@ -56,6 +56,12 @@ class ReviewBackup(Backup[RecordFile]):
         while self._copy_urgent() or self._copy_parcel():
             pass
 
+    def merge(self, trusting: bool = False) -> int:
+        if mended := super().merge(trusting):
+            # What has lost records may have lost pictures too.
+            self._mend_at = self._clock()
+        return mended
+
     def fetch(self, name: str) -> bytes | None:
         """One picture, now. It waits behind no other transfer."""
         with _as_store_errors(), backup_errors():
