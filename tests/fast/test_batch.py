@@ -174,7 +174,11 @@ def test_the_command_follows_the_model_that_review_chose(table, tmp_path, monkey
     asked = []
     monkeypatch.setattr("factify.cli.parsing.load_checker", lambda model: asked.append(model) or ScriptedChecker())
     with closing(Store(settings.data_folder())) as store:
+        folder = models.folder_of(store, "retrained")
+        folder.mkdir(parents=True)
+        (folder / "config.json").write_text("{}")
+        models.keep_model(store, "retrained", [folder / "config.json"], {})
         models.choose(store, "retrained", "ana")
     for options in ([], ["--model", "quick"]):
         assert main(["batch", str(table), "-o", str(tmp_path / "out.csv"), "--text-only", *options]) == 0
-    assert asked == [settings.data_folder() / "models" / "retrained", "quick"]
+    assert asked == [folder, "quick"]
