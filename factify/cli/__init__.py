@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Sequence
 
 from factify import __version__
-from factify.cli import app, batch, check, deploy, parsing, review
+from factify.cli import app, batch, check, deploy, parsing, review, sources
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="factify", description="Check a claim against a source that you trust.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (app, check, batch, review, deploy):
+    for command in (app, check, sources, batch, review, deploy):
         command.register(commands)
     return parsing.run(parser, argv)

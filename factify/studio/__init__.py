@@ -1,4 +1,4 @@
-"""What a running app holds: the model, the review stores and the job in the background. No gradio."""
+"""What a running app holds: the model, the review stores, the libraries and the job in the background. No gradio."""
 
 import threading
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from factify.checker import Checker
 from factify.review.queue import Queue
 from factify.review.store import Store
+from factify.sources.shelf import Shelf
 from factify.studio.model import ModelInUse
 from factify.studio.stores import Stores
 from factify.studio.training import Training
@@ -16,6 +17,7 @@ class Studio:
         self.model = ModelInUse()
         self.stores = Stores(self.model.checker)
         self.training = Training(self.model, self.stores)
+        self.shelf = Shelf()
         # Set once the server's address is known.
         self.local_only = False
         self._at_close: list[Callable[[], object]] = []
@@ -34,6 +36,7 @@ class Studio:
             callback()
         self.training.cancel()
         self.stores.close()
+        self.shelf.close()
 
     def use(self, checker: Checker) -> None:
         self.model.use(checker)

@@ -1,0 +1,136 @@
+"""Orders a search's candidates, and says how likely each is to be about the very claim.
+
+Both are weighted sums of the same measures. `python -m benchmarks.library_fit` fits the weights in ranking.json.
+"""
+
+import functools
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from factify.passages.sentences import sentence_texts
+from factify.sources import encoders
+from factify.sources.dates import dates_in, whole_date
+from factify.sources.passages import stems
+from factify.sources.text_search import Candidate, Query, TextIndex
+
+WEIGHTS = Path(__file__).with_name("ranking.json")
+FEWEST_CANDIDATES = 25
+# A token this unlike its nearest one has no match at all.
+UNRELATED_TOKENS = 0.3
+SHORTEST_HIDDEN_STEM = 5
+
+Measures = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Ranked:
+    candidate: Candidate
+    score: float
+    closeness: float
+
+
+def rank(index: TextIndex, claim: str, top: int) -> list[Ranked]:
+    """The best passage of each source, best first."""
+    weights = _weights()
+    best: dict[int, Ranked] = {}
+    for candidate, measures in measured(index, claim, max(FEWEST_CANDIDATES, top)):
+        score, odds = _sum(weights["order"], measures), _sum(weights["closeness"], measures)
+        if measures["no_common_word"]:
+            # Probably two languages, whose words could not have matched.
+            score = max(score, _sum(weights["order_by_meaning"], measures))
+        if candidate.source not in best or score > best[candidate.source].score:
+            best[candidate.source] = Ranked(candidate, score, (1 + math.tanh(odds / 2)) / 2)
+    return sorted(best.values(), key=lambda one: -one.score)
+
+
+def measured(index: TextIndex, claim: str, sources: int) -> list[tuple[Candidate, Measures]]:
+    query = Query.of(claim)
+    if not query.stems or not (candidates := index.candidates(query, sources)):
+        return []
+    sentences = _stems_by_sentence(candidates)
+    rarities = index.rarities({*query.stems, *(stem for one in candidates for stem in one.stems)})
+    words = _Words(query, rarities)
+    likeness = _token_likeness(query, candidates)
+    days = dates_in(claim)
+    return [
+        (
+            candidate,
+            {"constant": 1.0, "meaning": candidate.similarity, "like_tokens": like, "dated": float(bool(days))}
+            | words.compare(candidate.stems, its_sentences)
+            | _nearness([abs((own - day).days) for day in days] if (own := whole_date(candidate.date)) else []),
+        )
+        for candidate, its_sentences, like in zip(candidates, sentences, likeness, strict=True)
+    ]
+
+
+class _Words:
+    """Compares a claim's stems with a passage's. Each counts by its rarity."""
+
+    def __init__(self, query: Query, rarities: Mapping[str, float]) -> None:
+        self._rarities = rarities
+        self._stems, self._pairs = set(query.stems), self._neighbours(query.stems)
+        # A hashtag runs its words together.
+        self._run_together = re.sub(r"\W", "", query.text.lower())
+
+    def compare(self, passage: list[str], sentences: list[set[str]]) -> Measures:
+        counts = Counter(passage)
+        shared, others = counts.keys() & self._stems, counts.keys() - self._stems
+        hidden = {stem for stem in others if len(stem) >= SHORTEST_HIDDEN_STEM and stem in self._run_together}
+        repeated = {stem for stem, count in counts.items() if count > 1}
+        weight, claim_weight = self._weigh(shared), self._weigh(self._stems) + 1
+        pairs = self._pairs & self._neighbours(passage)
+        return {
+            "shared": math.sqrt(weight),
+            "rarest_shared": max((self._rarities[stem] for stem in shared), default=0.0),
+            "shared_pairs": math.sqrt(sum(min(map(self._rarities.__getitem__, pair)) for pair in pairs)),
+            "hidden": math.sqrt(self._weigh(hidden)),
+            "of_claim": weight / claim_weight,
+            "of_sentence": max(self._weigh(one & (shared | hidden)) / (self._weigh(one) + 10) for one in sentences),
+            # What a passage repeats is what it is about.
+            "subject_shared": math.sqrt(self._weigh(repeated & shared)),
+            "subject_missed": math.sqrt(self._weigh(repeated - shared - hidden)),
+            "claim_length": math.log(claim_weight),
+            "no_common_word": float(not any(len(stem) in (2, 3) and stem.isalpha() for stem in shared)),
+        }
+
+    def _weigh(self, stems: Iterable[str]) -> float:
+        return math.fsum(self._rarities.get(stem, 0.0) for stem in stems)
+
+    def _neighbours(self, stems: list[str]) -> set[tuple[str, str]]:
+        return set(pairwise(filter(self._rarities.get, stems)))
+
+
+def _stems_by_sentence(candidates: Sequence[Candidate]) -> list[list[set[str]]]:
+    sentences = [[candidate.title, *sentence_texts(candidate.passage)] for candidate in candidates]
+    stemmed = iter(stems([sentence for own in sentences for sentence in own]))
+    return [[set(next(stemmed)) for _ in own] for own in sentences]
+
+
+def _token_likeness(query: Query, candidates: Sequence[Candidate]) -> list[float]:
+    """How much of the claim has a like word in each passage, such as a synonym or a translation."""
+    [nearest] = encoders.embedder().token_matches([query.text], [candidate.text for candidate in candidates])
+    return ((nearest - UNRELATED_TOKENS) / (1 - UNRELATED_TOKENS)).clip(0, 1).mean(1, dtype=np.float64).tolist()
+
+
+def _nearness(days_apart: list[int]) -> Measures:
+    """A source is usually published near a date that the post carries. With no date to compare, neither counts."""
+    if not days_apart:
+        return {"within_weeks": 0.0, "within_months": 0.0, "dated": 0.0}
+    return {"within_weeks": math.exp(-min(days_apart) / 14), "within_months": math.exp(-min(days_apart) / 200)}
+
+
+def _sum(weights: Mapping[str, float], measures: Measures) -> float:
+    return sum(weight * measures[name] for name, weight in weights.items())
+
+
+@functools.cache
+def _weights() -> dict[str, dict[str, float]]:
+    return json.loads(WEIGHTS.read_text(encoding="utf-8"))
