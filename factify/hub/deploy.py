@@ -24,6 +24,8 @@ PRELOADED_FILES = {
     "passage": _TEXT_FILES,
     "image": "config.json,preprocessor_config.json,model.safetensors",
 }
+# A Space installs these with apt. They read screenshots in Devanagari.
+SYSTEM_PACKAGES = "tesseract-ocr\ntesseract-ocr-hin\n"
 ENTRY_POINT = 'from factify.ui.app import main\n\nif __name__ == "__main__":\n    main()\n'
 
 
@@ -111,7 +113,7 @@ def deploy(deployment: Deployment, dry_run: bool = False) -> str:
 
 
 def assemble(folder: Path) -> list[Path]:
-    """Copies the two packages and writes the three files that a Space starts from. Nothing else is sent."""
+    """Copies the two packages and writes the four files that a Space starts from. Nothing else is sent."""
     root = Path(__file__).parents[2]
     for package in PACKAGES:
         for path in (root / package).rglob("*"):
@@ -121,6 +123,7 @@ def assemble(folder: Path) -> list[Path]:
                 shutil.copyfile(path, folder / relative)
     needs = requirements()
     (folder / "requirements.txt").write_text("".join(f"{line}\n" for line in needs))
+    (folder / "packages.txt").write_text(SYSTEM_PACKAGES)
     (folder / "app.py").write_text(ENTRY_POINT)
     (folder / "README.md").write_text(
         f"{space_header()}\nChecks a claim and its picture against a source that you trust.\n", "utf-8"

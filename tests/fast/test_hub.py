@@ -10,7 +10,7 @@ import yaml
 
 from factify import Checker, ModelError
 from factify.cli import main as factify
-from factify.hub.deploy import PACKAGES, assemble, space_header
+from factify.hub.deploy import PACKAGES, SYSTEM_PACKAGES, assemble, space_header
 from factify.hub.download import DEFAULT_MODEL
 from factify.hub.model_files import pinned_encoders
 from factify.inputs.tables.rows import read_rows
@@ -128,6 +128,7 @@ def test_deploy_sets_up_a_private_space_and_can_run_again(hub, monkeypatch, caps
         "app.py",
         "README.md",
         "requirements.txt",
+        "packages.txt",
     }
     assert "factify/model/weights/model.safetensors" in space["files"] and "factify/removed.py" not in space["files"]
     assert b"gradio[oauth]==" in space["files"]["requirements.txt"]
@@ -184,4 +185,5 @@ def test_deploy_refuses_a_public_bucket(hub, monkeypatch, capsys):
 
 
 def test_the_checkout_is_a_space_as_it_stands():
+    assert (ROOT / "packages.txt").read_text(encoding="utf-8") == SYSTEM_PACKAGES
     assert (ROOT / "README.md").read_text(encoding="utf-8").startswith(space_header())
