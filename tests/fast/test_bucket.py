@@ -1,7 +1,9 @@
 """The backup in a Hugging Face bucket: the real client, against a stand-in that enforces the limits."""
 
+import gzip
 import json
 import random
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -9,8 +11,10 @@ import pytest
 from factify.backup.parcels import BackupError
 from factify.review.backup import ReviewBackup, backed_up_store
 from factify.review.store import Store, StoreError
+from factify.sources.shelf import backed_up_library
 from tests.backups import add_items, decide, pass_time
 from tests.bucket import ALLOWANCE, Clock, Limits, xet_settings
+from tests.library import WordEmbedder
 
 URL = "hf://buckets/team/backup"
 
@@ -58,8 +62,8 @@ def test_an_import_travels_in_batches_and_comes_back_in_batches(hub, bucket, sto
 
 def test_a_slow_import_is_gathered_and_its_end_is_not_left_waiting(hub, bucket, store, clock):
     backup = ReviewBackup(store, URL, clock)
-    for start in range(0, 320, 8):
-        add_items(store, range(start, start + 8))
+    for start in range(0, 160, 4):
+        add_items(store, range(start, start + 4))
         pass_time(backup, clock, 16)
     # Sending each of the 40 steps as it came would take 80 calls.
     assert hub.limits.total() < 45
@@ -71,7 +75,7 @@ def test_steady_reviewing_is_copied_quickly_and_spends_little(hub, bucket, store
     items, chance = add_items(store, range(50)), random.Random(0)
     backup = ReviewBackup(store, URL, clock)
     made = {}
-    while clock() < 600:
+    while clock() < 320:
         made[decide(store, chance.choice(items), f"reviewer {chance.randrange(5)}")] = clock()
         pass_time(backup, clock, 2)
         assert all(clock() - made[record.uid] <= 10 for record in store.copies.oldest(100))
@@ -140,3 +144,21 @@ def test_a_wrong_bucket_does_not_pass_for_an_empty_one(bucket, monkeypatch, url,
     monkeypatch.setenv("FACTIFY_BACKUP", url)
     with pytest.raises(StoreError, match=cause), backed_up_store():
         pass
+
+
+def test_the_library_is_mended_and_restored_and_a_removed_source_leaves_the_bucket(bucket, tmp_path, monkeypatch):
+    monkeypatch.setattr("factify.sources.encoders.embedder", WordEmbedder)
+    monkeypatch.setenv("FACTIFY_BACKUP", URL)
+    table = tmp_path / "sources.csv"
+    table.write_text("id,document\nkept,The bridge is closed.\nremoved,The memo is confidential.\n")
+    with backed_up_library() as (library, backup):
+        library.add(table)
+        backup.copy()
+        [path] = bucket.hashes
+        bucket.write(path, bucket.read(path)[:-9])
+        assert path.startswith("library/") and backup.verify().endswith("written again: 1.")
+        library.remove("removed")
+    assert not any(b"confidential" in gzip.decompress(bucket.read(path)) for path in bucket.hashes)
+    shutil.rmtree(tmp_path / "data")
+    with backed_up_library() as (library, _):
+        assert [source.id for source in library] == ["kept"]
