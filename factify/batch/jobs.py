@@ -35,6 +35,7 @@ MOST_WAITING = 16
 # Past one of these, the finished batch that was looked at longest ago is dropped.
 KEPT_JOBS, KEPT_ROWS, KEPT_BYTES = 200, 10 * limits.BATCH_TAB_ROWS, 5 * limits.UNPACKED_BYTES
 KEPT_SECONDS = 4 * limits.UPLOAD_LIFE_SECONDS
+SWEEP_SECONDS = 300
 # A batch whose page has stopped asking gives way to others after this. A hidden browser tab asks once a minute.
 UNWATCHED_SECONDS = 150
 SHOWN_CHARACTERS = 300
@@ -112,6 +113,8 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.RLock()
         self._worker = ThreadPoolExecutor(1, "batch")
+        self._closed = threading.Event()
+        threading.Thread(target=self._sweep, name="batch-sweep", daemon=True).start()
 
     def start(self, job: Job) -> None:
         """Puts a new or a stopped job at the end of the line."""
@@ -152,6 +155,7 @@ class Jobs:
                 job.delete_files()
 
     def close(self) -> None:
+        self._closed.set()
         for token in list(self._jobs):
             self.drop(token)
         self._worker.shutdown(wait=False, cancel_futures=True)
@@ -194,6 +198,12 @@ class Jobs:
     def _is_abandoned(self, job: Job) -> bool:
         others_wait = any(one.state == "waiting" for one in self._jobs.values())
         return others_wait and time.monotonic() - job.seen_at > UNWATCHED_SECONDS
+
+    def _sweep(self) -> None:
+        """A visitor's files must go in time even if nobody else comes."""
+        while not self._closed.wait(SWEEP_SECONDS):
+            with self._lock:
+                self._drop_old()
 
     def _drop_old(self) -> None:
         for job in sorted(self._jobs.values(), key=lambda one: one.seen_at):

@@ -9,7 +9,7 @@ from factify.errors import InputError
 # Nothing tells one legacy code page from another in a short file, so one is assumed and the user is told.
 ASSUMED = "cp1252"
 SAMPLE_BYTES = 2**20
-_FIX = "name its encoding (such as --encoding cp1250) or save it as UTF-8"
+_FIX = "save it as UTF-8 or name its encoding (in a command, as in --encoding cp1250)"
 
 
 def encoding_of(path: Path, given: str | None = None) -> tuple[str, str]:

@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 
 import pytest
 
@@ -77,6 +78,15 @@ def test_a_batch_whose_page_is_closed_gives_way(start, scripted, monkeypatch):
     release.set()
     wait_until(lambda: second.state == "finished")
     assert (first.state, first.done) == ("stopped", 2) and "others were waiting" in first.reason
+
+
+def test_old_results_are_deleted_though_nobody_comes(scripted, tmp_path, monkeypatch):
+    monkeypatch.setattr("factify.batch.jobs.KEPT_SECONDS", 0)
+    monkeypatch.setattr("factify.batch.jobs.SWEEP_SECONDS", 0.01)
+    job = Job(tiny.write_csv(tmp_path / "t.csv", [{"claim": "a", "document": "b"}]), False, Layout())
+    with closing(Jobs(lambda: scripted)) as jobs:
+        jobs.start(job)
+        wait_until(lambda: not job.upload.table.path.exists())
 
 
 def test_the_line_and_what_is_kept_are_bounded(jobs, start, scripted, monkeypatch):

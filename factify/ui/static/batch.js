@@ -114,6 +114,8 @@
 
   function choose(chosen) {
     if (!chosen) return;
+    // An encoding that was picked for the last file would garble this one.
+    if (file && file.name !== chosen.name) find('[name="encoding"]').value = "";
     forget();
     file = chosen;
     Object.assign(find(".file-preview"), { textContent: file.name, hidden: false });
