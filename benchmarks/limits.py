@@ -12,6 +12,7 @@ from PIL import Image
 
 from benchmarks.common import record, server
 from factify.inputs import limits
+from tests.endpoints import asked
 from tests.fast.test_http import call
 
 MEMORY_CAP = 4 * 10**9
@@ -42,6 +43,10 @@ def posted(url, route, size):
     return httpx.post(f"{url}gradio_api/{route}", content=pieces, headers={"content-length": str(size)}).text
 
 
+def batch_error(url, upload):
+    return asked(url, "batch_files", "start", path=upload["path"], text_only=False, encoding="")["error"]
+
+
 def cases(url):
     """For each limit, the request and some words of the refusal. Files are uploaded before the clock starts."""
     picture, archive = uploaded(url, "vast.png", vast_picture()), uploaded(url, "vast.zip", vast_zip())
@@ -53,8 +58,8 @@ def cases(url):
         "pixels": (lambda: call(url, "check", [FACT, FACT, picture, picture]), "megapixels"),
         "request": (lambda: posted(url, "queue/join", limits.REQUEST_BYTES + limits.MEGABYTE), "is over"),
         "upload": (lambda: posted(url, "upload", limits.UPLOAD_BYTES + limits.MEGABYTE), "is over"),
-        "rows": (lambda: call(url, "run", [rows, False]), "rows; split it"),
-        "zip": (lambda: call(url, "run", [archive, False]), "unpacks to over"),
+        "rows": (lambda: batch_error(url, rows), "rows; split it"),
+        "zip": (lambda: batch_error(url, archive), "unpacks to over"),
     }
 
 

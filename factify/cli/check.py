@@ -46,7 +46,7 @@ def _check(arguments: Any) -> None:
     endings = (".html", ".json", ".jsonld") if ruling else (".html", ".json")
     if arguments.report and arguments.report.suffix.lower() not in endings:
         raise InputError(f'The report "{arguments.report}" has an unknown ending; use {" or ".join(endings)}.')
-    load = functools.cache(lambda: getattr(parsing, "load_chosen_checker", parsing.load_checker)(arguments.model))
+    load = functools.cache(lambda: parsing.load_chosen_checker(arguments.model))
     checked = _checked(arguments, load)
     answer = checked.findings[0].verdict if checked.is_one_pair else checked
     print(json.dumps(answer.to_dict()) if arguments.json else answer)

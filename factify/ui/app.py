@@ -76,7 +76,9 @@ def serve(studio: Studio, open_browser: bool = False) -> gr.Blocks:
 
 def main(open_browser: bool = False) -> None:
     """Serves until stopped, then copies what the backup still lacks."""
+    # A bad setting stops the start, rather than some later request.
     settings.second_opinion_share()
+    settings.cpu_cores()
     if settings.on_zero_gpu():
         import spaces
 

@@ -17,10 +17,10 @@ from factify.report.explanation_view import HeatChoice, explanation_view
 from factify.report.publishing import Ruling, sources_file
 from factify.report.saving import html_report, json_report
 from factify.report.sources_view import finding_view, sources_view
-from factify.review.access import AccessError
 from factify.review.importing import import_one
 from factify.studio import Studio
 from factify.ui.check_inputs import refuse_too_many
+from factify.ui.handlers import may_review
 from factify.ui.kept import Kept
 from factify.ui.uploads import uploaded
 from factify.ui.views import render
@@ -65,7 +65,7 @@ class CheckAnswers:
         if sources:
             checked = check_given(self.studio.checker, claim, image, [source.read() for source in sources])
         else:
-            library = self.studio.shelf.for_search(self._may_review())
+            library = self.studio.shelf.for_search(may_review(self.reviewer))
             name = (
                 "the demo library, whose sources are invented" if self.studio.shelf.is_demo(library) else "the library"
             )
@@ -112,12 +112,6 @@ class CheckAnswers:
         back = "" if checked.is_one_pair else render("all_sources")
         card = finding_view(checked, _finding(checked, source), photo_changed)
         return {"source": source, "verdict": f"{back}{card}"}
-
-    def _may_review(self) -> bool:
-        try:
-            return bool(self.reviewer())
-        except AccessError:
-            return False
 
     def _checked(self, token: str) -> Checked:
         if not (checked := self.kept.get(token)):

@@ -9,6 +9,7 @@ from typing import Any
 
 import gradio as gr
 
+from factify.errors import FactifyError
 from factify.examples import EXAMPLES
 from factify.inputs import limits
 from factify.inputs.documents.read import READERS
@@ -18,7 +19,7 @@ from factify.studio import Studio
 from factify.ui.check_answers import CheckAnswers
 from factify.ui.check_inputs import CheckInputs
 from factify.ui.downloads import Downloads
-from factify.ui.handlers import ON_FILES, ON_THE_MODEL, plain_errors, reviewer_of, run_action, serve_script
+from factify.ui.handlers import ON_FILES, ON_THE_MODEL, reviewer_of, run_action, serve_script
 from factify.ui.kept import Kept
 from factify.ui.uploads import sent_picture
 from factify.ui.views import render
@@ -50,8 +51,10 @@ class CheckTab:
 
     def check(self, claim: str, document: str, claim_image: Any = None, document_image: Any = None) -> dict[str, Any]:
         """Checks a claim against a document, each with an optional picture."""
-        with plain_errors():
+        try:
             images = sent_picture(claim_image, "claim image"), sent_picture(document_image, "document image")
             # Bad input is refused at once, even while the model loads.
             pair = Pair.read(claim_or_its_picture_text(claim, images[0]), document, *images)
             return self.studio.checker().judge([pair])[0].to_dict()
+        except FactifyError as error:
+            raise gr.Error(str(error), print_exception=False) from None

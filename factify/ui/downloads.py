@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gradio as gr
 from gradio.context import LocalContext
 from starlette.background import BackgroundTask
 from starlette.requests import Request
@@ -17,7 +16,6 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 LIFE_SECONDS = 120
-START_DOWNLOAD = "(address) => { factify.download(address); }"
 
 
 @dataclass(frozen=True)
@@ -81,8 +79,3 @@ def _asker() -> str | None:
 def _hub_name(request: Any) -> str | None:
     session = request.scope.get("session", {})
     return session.get("oauth_info", {}).get("userinfo", {}).get("preferred_username")
-
-
-def download_on_click(button: gr.Button, offer: Callable[..., str], inputs: list[gr.State]) -> None:
-    address = gr.Textbox(visible=False)
-    button.click(offer, inputs, address, api_visibility="private").success(None, address, js=START_DOWNLOAD)

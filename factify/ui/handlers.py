@@ -1,15 +1,14 @@
 """What every tab's handlers share."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gradio as gr
 from pydantic import ValidationError, validate_call
 
 from factify.errors import FactifyError
-from factify.review.access import Visitor, reviewer_name
+from factify.review.access import AccessError, Visitor, reviewer_name
 from factify.studio import Studio
 
 # Two at once, so that one check decodes its pictures while another runs the model.
@@ -21,20 +20,18 @@ ON_FILES: dict[str, Any] = {"concurrency_id": "files", "concurrency_limit": 3}
 UNLISTED: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "show_progress_on": []}
 
 
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """For handlers with no place on the page for a message. A toast shows HTML, so none may be in it."""
-    try:
-        yield
-    except FactifyError as error:
-        raise gr.Error(str(error).replace("<", "‹").replace(">", "›"), print_exception=False) from None
-
-
 def reviewer_of(studio: Studio, request: gr.Request, profile: gr.OAuthProfile | None) -> str:
     sent: Any = request.request
     address = sent.client.host if sent and sent.client else ""
     visitor = Visitor(address, sent.headers if sent else {}, request.username, profile.username if profile else None)
     return reviewer_name(visitor, studio.local_only)
+
+
+def may_review(reviewer: Callable[[], str]) -> bool:
+    try:
+        return bool(reviewer())
+    except AccessError:
+        return False
 
 
 def serve_script(name: str, handler: Callable[..., str], **options: Any) -> None:

@@ -1,6 +1,5 @@
 import json
 import re
-import zipfile
 
 import pytest
 from PIL import Image
@@ -10,7 +9,7 @@ from factify.errors import InputError
 from factify.examples import EXAMPLES
 from factify.inputs.ocr import PictureText
 from tests import tiny
-from tests.browser.chromium import LAPTOP, check, download, hand_over, open_tab, wait_until
+from tests.browser.chromium import LAPTOP, check, download, hand_over, wait_until
 from tests.conftest import running_app
 
 CLAIM, DOCUMENT = "The bridge was closed.", "The river rose. The bridge was closed on Monday. The tower did not fall."
@@ -197,27 +196,3 @@ def test_the_page_runs_no_timers_while_the_model_works(scripted_app, visit):
     expect(page.get_by_text("Working out the explanation")).to_be_visible()
     # Gradio's loading screen leaves one running in every app.
     page.wait_for_function("timers <= 1", polling=100, timeout=10_000)
-
-
-def test_a_batch_opens_its_rows_and_downloads(app, visit, tmp_path, monkeypatch):
-    rows = tiny.make_rows(tmp_path, 5)
-    rows[1]["claim_image"] = "/etc/hostname"
-    tiny.write_csv(tmp_path / "rows.csv", rows)
-    with zipfile.ZipFile(tmp_path / "rows.zip", "w") as archive:
-        for path in [tmp_path / "rows.csv", *tmp_path.glob("*.jpg")]:
-            archive.write(path, path.name)
-    monkeypatch.setattr(app[1].checker().engine.model.config, "review_below", 1.1)
-    page = visit(app[0])
-    open_tab(page, "Batch")
-    page.locator("#batch-upload input[type=file]").set_input_files(tmp_path / "rows.zip")
-    expect(page.locator("#batch-upload .file-preview")).to_be_visible()
-    page.get_by_role("button", name="Check every row").click()
-    expect(page.locator("#batch-status")).to_contain_text(
-        "Rows: 5, of which 4 unsure and 1 with an error. Against 4 labels"
-    )
-    assert "not in the zip" in tiny.read_csv(download(page, "Download results"))[1]["error"]
-    page.get_by_role("button", name="Send the unsure ones").click()
-    expect(page.get_by_text("4 added")).to_be_visible()
-    page.locator("#batch-table").get_by_text(rows[2]["claim"]).last.click()
-    expect(page.locator("#claim textarea")).to_have_value(rows[2]["claim"])
-    expect(page.locator(".verdict .label")).to_have_text(rows[2]["Category"])

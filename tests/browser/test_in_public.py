@@ -17,12 +17,16 @@ def stays_text(page, selector):
     assert page.locator(".injected").count() == 0 and page.evaluate("window.ran") is None
 
 
-def test_markup_stays_text_in_every_view(app, visit, tmp_path):
-    page = visit(app[0])
+def test_markup_stays_text_in_every_view(scripted_app, visit, tmp_path):
+    page = visit(scripted_app[0])
     check(page, MARKUP, MARKUP)
     for view in (".verdict", ".claim-words", ".document-words"):
         stays_text(page, view)
-    stays_text(visit(shutil.copy(download(page, "Save report"), tmp_path / "report.html").as_uri()), "main")
+    page.locator("#publish summary").click()
+    for field in ("Your rating", "Your reasons", "Your desk"):
+        page.get_by_label(field).fill(MARKUP)
+    for button in ("Save report", "Save the fact-check"):
+        stays_text(visit(shutil.copy(download(page, button), tmp_path / "report.html").as_uri()), "main")
     hand_over(page, "#document textarea", "drop", {"<img src=x class=injected>.pdf": b"x"})
     expect(page.locator("#message")).to_contain_text("injected")
 
@@ -40,19 +44,19 @@ def test_markup_stays_text_in_every_view(app, visit, tmp_path):
     open_tab(page, "Review")
     stays_text(page, ".item")
     page.wait_for_timeout(READING_MS)
-    page.get_by_label("Note").fill(MARKUP)
+    page.locator("#review").get_by_label("Note").fill(MARKUP)
     page.get_by_role("button", name="Flag").click()
     expect(page.locator("[data-said]")).to_have_text("Flagged.")
     page.get_by_text("All items").click()
     stays_text(page, "[data-part=results]")
     page.locator("[data-action=open]").click()
     stays_text(page, ".history")
-    assert MARKUP not in visit(app[0]).content()
+    assert MARKUP not in visit(scripted_app[0]).content()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_serious_and_the_keyboard_is_enough(app, visit, tmp_path, scheme):
-    page, serious = visit(app[0], color_scheme=scheme), []
+def test_axe_finds_nothing_serious_and_the_keyboard_is_enough(scripted_app, visit, tmp_path, scheme):
+    page, serious = visit(scripted_app[0], color_scheme=scheme), []
 
     def audit(view):
         page.wait_for_timeout(600)
@@ -70,7 +74,13 @@ def test_axe_finds_nothing_serious_and_the_keyboard_is_enough(app, visit, tmp_pa
             break
     page.keyboard.press("Enter")
     expect(page.locator(".why")).to_be_visible()
+    for summary in page.locator("#checking summary").all():
+        summary.press("Enter")
     audit("verdict")
+    hand_over(page, "#document textarea", "drop", {"a.txt": b"No cheetah has given birth.", "b.txt": b"It rains."})
+    page.locator("#check").click()
+    expect(page.locator(".together")).to_be_visible()
+    audit("sources")
     open_tab(page, "Batch")
     page.locator("#batch-upload input[type=file]").set_input_files(
         tiny.write_csv(tmp_path / "t.csv", [{"claim": "a", "document": "b"}])
@@ -86,6 +96,6 @@ def test_axe_finds_nothing_serious_and_the_keyboard_is_enough(app, visit, tmp_pa
     expect(page.locator("[data-part=overview] table")).to_be_visible()
     audit("review")
     open_tab(page, "Model")
-    expect(page.locator(".model-card")).to_contain_text("Training data")
+    expect(page.locator(".model-card")).to_contain_text("has no card")
     audit("model")
     assert not serious, "\n".join(map(str, serious))

@@ -167,7 +167,10 @@ def test_every_review_endpoint_refuses_a_stranger(app):
             reply = review(client, url, action=action, ticket=ticket, label="Refute")
             assert reply.keys() == {"error", "refused"} and reply["refused"]
     send = json.dumps({"action": "send", "values": {"token": "", "source": 0}})
-    for handler, data in (("import_table", [None, False]), ("check_answers", [send]), ("send_unsure", [None])):
+    [table_form] = [
+        one for one in httpx.get(f"{url}config").json()["dependencies"] if one["api_name"] == "import_table"
+    ]
+    for handler, data in (("import_table", [None] * len(table_form["inputs"])), ("check_answers", [send])):
         assert "Review is open only" in call(url, handler, data, stranger)
         assert "Review is open only" not in call(url, handler, data)
     assert httpx.get(f"{url}gradio_api/file={studio.store().folder}/review.sqlite3").status_code == 403
