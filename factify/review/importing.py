@@ -41,6 +41,10 @@ class ImportReport:
     def rows(self) -> int:
         return self.added + self.updated + self.known + len(self.problems)
 
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.clashes or self.problems)
+
     def __str__(self) -> str:
         updated = f", {self.updated:,} updated" if self.updated else ""
         sentences = [f"{self.added:,} added{updated}, {self.known:,} already there."]

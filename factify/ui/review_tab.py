@@ -9,12 +9,13 @@ import gradio as gr
 
 from factify.errors import FactifyError, InputError
 from factify.inputs import limits
+from factify.inputs.tables.layout import Layout
 from factify.inputs.tables.upload import open_upload
 from factify.review.access import AccessError
 from factify.review.importing import import_rows
 from factify.review.queue import ORDERS
 from factify.studio import Studio
-from factify.ui.batch_tab import table_upload
+from factify.ui.batch_tab import ENCODINGS, ENDINGS
 from factify.ui.downloads import Downloads
 from factify.ui.handlers import IN_BULK, UNLISTED, reviewer_of
 from factify.ui.review_screen import ReviewRequest, Screen
@@ -29,11 +30,14 @@ class ReviewTab:
         gr.HTML(render("review", orders=ORDERS), apply_default_css=False, js_on_load=None)
         with gr.Accordion("Import items", open=False, elem_id="review-import"), gr.Row():
             with gr.Column():
-                file, text_only = table_upload("A table, or a zip of one with its pictures")
+                file = gr.File(label="A table, or a zip of one with its pictures", file_types=ENDINGS, height=130)
+                text_only = gr.Checkbox(label="Judge the text alone", info="Ignore the table's picture columns.")
             with gr.Column():
+                encoding = gr.Dropdown(list(ENCODINGS.items()), value="", label="Encoding of a CSV")
                 start = gr.Button("Import", variant="primary")
                 status = gr.HTML(apply_default_css=False, js_on_load=None)
-        start.click(self.import_table, [file, text_only], status, **UNLISTED, **IN_BULK).then(None, js=SHOW_NEXT)
+        importing = start.click(self.import_table, [file, text_only, encoding], status, **UNLISTED, **IN_BULK)
+        importing.then(None, js=SHOW_NEXT)
         tab.select(None, js=SHOW_NEXT)
         message = gr.Textbox(visible=False)
         endpoint = gr.Button(visible=False)
@@ -56,7 +60,12 @@ class ReviewTab:
         return json.dumps(reply)
 
     def import_table(
-        self, path: str | None, text_only: bool, request: gr.Request, profile: gr.OAuthProfile | None
+        self,
+        path: str | None,
+        text_only: bool,
+        encoding: str | None,
+        request: gr.Request,
+        profile: gr.OAuthProfile | None,
     ) -> Iterator[str]:
         try:
             reviewer_of(self.studio, request, profile)
@@ -64,11 +73,10 @@ class ReviewTab:
             if not path:
                 raise InputError("No table is chosen; add one first.")
             with tempfile.TemporaryDirectory(prefix="factify-import-") as folder:
-                upload = open_upload(
-                    Path(path), Path(folder), text_only, limits.UPLOAD_ROWS, "factify review import TABLE"
-                )
+                command, layout = "factify review import TABLE", Layout(encoding or None)
+                upload = open_upload(Path(path), Path(folder), text_only, limits.UPLOAD_ROWS, command, layout)
                 for report in import_rows(store, upload.rows(), upload.locator, self.studio.checker):
                     yield render("progress", done=report.rows, total=upload.count)
-            yield notice(report)
+            yield notice(" ".join([str(report), *upload.table.notes]), "error" if report.needs_attention else "info")
         except FactifyError as error:
             yield notice(error, "error")
