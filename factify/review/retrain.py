@@ -111,7 +111,7 @@ class Retraining:
             "held_out_rows": export_table(self.store, held_out, rows.held_out),
         }
         progress = work / "progress.json"
-        fit = ("fit", "--start-from", start_from, "--train", train, "--out", model)
+        fit = ("fit", "--start-from", start_from, "--train", train, "--out", model, "--progress", progress)
         self._run_child("Training", fit, progress)
         for key, name, folder in (("before", "current", start_from), ("after", "new", model)):
             self._run_child(f"Scoring the {name} model", ("evaluate", held_out, "--model", folder, "--out", work / key))
@@ -129,7 +129,7 @@ class Retraining:
                 )
             while not _has_ended(child):
                 if progress and progress.exists():
-                    self._report(_progress_in_words(stage, json.loads(progress.read_bytes())))
+                    self._report(_progress_in_words(json.loads(progress.read_bytes())))
             self._stop_if_cancelled()
             if child.returncode:
                 errors.seek(0)
@@ -164,9 +164,9 @@ def _has_ended(child: subprocess.Popen[bytes]) -> bool:
     return True
 
 
-def _progress_in_words(stage: str, progress: dict[str, Any]) -> str:
-    step = stage if progress["stage"].lower() == stage.lower() else f"{stage} ({progress['stage'].lower()})"
-    return f"{step}: {progress['done']:,} of {progress['total']:,}" if progress["total"] else step
+def _progress_in_words(progress: dict[str, Any]) -> str:
+    steps = f": step {progress['done']:,} of {progress['total']:,}" if progress["total"] else ""
+    return f"{progress['stage']}{steps}"
 
 
 def _cause(exit_code: int, errors: bytes) -> str:

@@ -105,7 +105,7 @@ class Screen:
         shown = checker.explain(pair.claim, pair.document, *pair.images)
         # The model in use may not be the one that labelled the item.
         heading = notice(f"This is what the model in use, {checker.name}, says.")
-        card = verdict_view(shown.verdict, pair, photo_changed=bool(getattr(shown, "changes", None)))
+        card = verdict_view(shown.verdict, pair, photo_changed=bool(shown.changes))
         return {"explanation": heading + card + explanation_view(shown, pair), "about": item.id}
 
     def search(self) -> Reply:

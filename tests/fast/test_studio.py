@@ -3,6 +3,7 @@
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,8 @@ from factify.review.retrain import Result, _environment
 from factify.review.store import Store
 from factify.studio import Studio, stores
 from tests.reviewing import OneAnswer, decide_next, fill
+
+TWO_READERS = Path(__file__).parents[1] / "fixtures" / "format-2" / "model"
 
 
 def wait_for(condition, seconds=120):
@@ -94,8 +97,8 @@ def test_the_child_uses_only_the_cores_that_a_space_may(monkeypatch):
     assert _environment()["OMP_NUM_THREADS"] == "2"
 
 
-def test_retrain_cancel_and_switch(trained, monkeypatch):
-    monkeypatch.setenv("FACTIFY_MODEL", str(trained()))
+def test_retrain_cancel_and_switch(monkeypatch):
+    monkeypatch.setenv("FACTIFY_MODEL", str(TWO_READERS))
     studio = Studio()
     training, jobs, store = studio.training, studio.training.jobs, studio.store()
     studio.start()
@@ -107,14 +110,16 @@ def test_retrain_cancel_and_switch(trained, monkeypatch):
     training.cancel()
     wait_for(lambda: not jobs.busy)
     assert jobs.status == "Retraining was cancelled." and not models.kept_models(store)
+    reported = []
+    monkeypatch.setattr(jobs, "report", reported.append)
     training.retrain()
     wait_for(lambda: not jobs.busy, 400)
     assert not jobs.failed, jobs.status
+    assert {*reported} - {"Preparing the rows", "Training", "Scoring the current model", "Scoring the new model"}
     [model] = models.kept_models(store)
     assert model["reviewed_rows"] + model["held_out_rows"] == 16 and model["trained_rows"] > model["reviewed_rows"]
-    saved = set(models.folder_of(store, model["name"]).rglob("*.safetensors"))
-    assert saved and saved <= {store.folder / file for file in model["files"]}
-    for name, shown in ((model["name"], model["name"]), ("", trained().name)):
+    assert {f"models/{model['name']}/{part}model.safetensors" for part in ("", "quick/")} <= {*model["files"]}
+    for name, shown in ((model["name"], model["name"]), ("", TWO_READERS.name)):
         training.switch(name, "ana")
         wait_for(lambda: not jobs.busy)
         judged_by = {(item.standing.status, item.prediction.get("model")) for item in store.items()}

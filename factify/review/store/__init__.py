@@ -33,7 +33,7 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._database = database = Database(folder / DATABASE)
         self.copies, self.holds = Copies(database), Holds(database)
-        self.files, self.survey = Files(folder), Survey(database.path)
+        self.files, self.survey = Files(folder), Survey(database)
         try:
             self._make_or_upgrade()
         except StoreError:

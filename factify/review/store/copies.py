@@ -25,7 +25,7 @@ class Copies:
 
         Decisions that came in a table are left to `oldest`, since a large import would crowd out those made by hand.
         """
-        by_hand = self._database.query(
+        by_hand = self._database.query_aside(
             """SELECT seq, item FROM copies CROSS JOIN records USING (seq)
                WHERE file IS NULL AND (reviewer != '' OR kind IN ('model', 'choice'))
                AND json_extract(body, '$.order') IS NOT 'import' ORDER BY seq LIMIT ?""",

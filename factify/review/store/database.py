@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,11 @@ class Database:
     def query(self, sql: str, *values: object, **named: object) -> list[sqlite3.Row]:
         with self._lock, store_errors():
             return self._connection.execute(sql, named or values).fetchall()
+
+    def query_aside(self, sql: str, *values: object, **named: object) -> list[sqlite3.Row]:
+        """For a read that may be slow. It has a connection of its own, so it sees only what is committed."""
+        with closing(Database(self.path, read_only=True)) as aside:
+            return aside.query(sql, *values, **named)
 
     def value(self, sql: str, *values: object, **named: object) -> Any:
         rows = self.query(sql, *values, **named)

@@ -8,7 +8,7 @@ from factify.review.store.database import Database
 
 _SKIPPED = "skipped_by != '[]' AND EXISTS (SELECT 1 FROM json_each(skipped_by) WHERE value = :reviewer)"
 _UNSKIPPED = f"NOT ({_SKIPPED})"
-_FREE = "id NOT IN (SELECT item FROM holds WHERE reviewer != :reviewer AND until > :now)"
+_HELD = "id IN (SELECT item FROM holds WHERE reviewer != :reviewer AND until > :now)"
 _WANTS_SECOND = "only_voter != '' AND second_draw < :share"
 _SECOND_FOR_ME = f"{_WANTS_SECOND} AND only_voter != :reviewer"
 _FEWEST_SKIPS = "json_array_length(skipped_by)"
@@ -56,17 +56,17 @@ class Holds:
 
     def first_free(self, pool: str, reviewer: str, share: float) -> str | None:
         condition, sort = _POOLS[pool]
-        sql = f"SELECT id FROM items WHERE {condition} AND {_FREE} ORDER BY {sort} LIMIT 1"
+        sql = f"SELECT id FROM items WHERE {condition} AND NOT {_HELD} ORDER BY {sort} LIMIT 1"
         return self._database.value(sql, reviewer=reviewer, now=time.time(), share=share)
 
     def out_of_reach(self, reviewer: str, share: float) -> OutOfReach:
         def count(condition: str) -> int:
             sql = f"SELECT count(*) FROM items WHERE {condition}"
-            return int(self._database.value(sql, reviewer=reviewer, now=time.time(), share=share))
+            return int(self._database.query_aside(sql, reviewer=reviewer, now=time.time(), share=share)[0][0])
 
         return OutOfReach(
-            held_by_others=count(f"NOT {_FREE} AND (status != 'done' OR {_WANTS_SECOND})"),
-            skipped=count(f"{_SKIPPED} AND (status = 'open' OR {_SECOND_FOR_ME})"),
+            held_by_others=count(f"{_HELD} AND (status != 'done' OR {_WANTS_SECOND})"),
+            skipped=count(_POOLS["skipped"][0]) + count(_POOLS["skipped second opinion"][0]),
             awaiting_second=count(_WANTS_SECOND),
         )
 

@@ -1,11 +1,8 @@
-"""Questions about all the items. Each gets a connection of its own, so that a slow one delays no decision."""
+"""Questions about all the items. None of them delays a decision."""
 
 import json
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, fields
-from pathlib import Path
 
 from factify.review.store.database import Database
 from factify.review.store.index import folded
@@ -36,17 +33,22 @@ class Wanted:
 
 
 class Survey:
-    def __init__(self, database: Path) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
 
     def label_counts(self) -> list[tuple[str, str, int]]:
         """For each reviewers' label (or none) and label under review, the items. Disagreements are left out."""
-        rows = self._query("SELECT label, proposed, count(*) FROM items WHERE status != 'conflict' GROUP BY 1, 2")
+        rows = self._database.query_aside(
+            "SELECT label, proposed, count(*) FROM items WHERE status != 'conflict' GROUP BY 1, 2"
+        )
         return [(row[0], row[1], row[2]) for row in rows]
 
     def opinions(self) -> list[list[str]]:
         """The labels of each item that has two or more independent ones."""
-        return [json.loads(votes) for (votes,) in self._query("SELECT votes FROM items WHERE votes LIKE '%,%'")]
+        return [
+            json.loads(votes)
+            for (votes,) in self._database.query_aside("SELECT votes FROM items WHERE votes LIKE '%,%'")
+        ]
 
     def audit(self) -> tuple[int, int]:
         """How many randomly drawn labels reviewers confirmed, and out of how many.
@@ -54,7 +56,7 @@ class Survey:
         The queue removes the doubtful items first, so only audited items as sure as those that remain stand for them,
         and only those audited since the model last changed.
         """
-        [(right, total)] = self._query(
+        [(right, total)] = self._database.query_aside(
             """SELECT total(label = proposed), count(*) FROM items WHERE label != ''
                AND audited_at > coalesce((SELECT max(at) FROM records WHERE kind = 'choice'), 0)
                AND confidence >= (SELECT min(confidence) FROM items WHERE status = 'open' AND skipped_by = '[]')"""
@@ -75,11 +77,7 @@ class Survey:
             values += [_phrase(word), word]
         columns = ", ".join(field.name for field in fields(Listed))
         sql = f"SELECT {columns} FROM items WHERE {' AND '.join(conditions)} ORDER BY added_at LIMIT ? OFFSET ?"
-        return [Listed(*row) for row in self._query(sql, *values, most, first)]
-
-    def _query(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        with closing(Database(self._database, read_only=True)) as database:
-            return database.query(sql, *values)
+        return [Listed(*row) for row in self._database.query_aside(sql, *values, most, first)]
 
 
 def _phrase(word: str) -> str:
