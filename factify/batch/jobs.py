@@ -1,7 +1,5 @@
 """The app's batches. They take turns in the background, so that each can wait, be cancelled and go on."""
 
-from __future__ import annotations
-
 import logging
 import secrets
 import shutil
@@ -14,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from factify.batch.judging import judge_rows
 from factify.batch.results import UNCHECKED, Answer, ResultsTable, answer_to
@@ -24,10 +22,8 @@ from factify.inputs import limits
 from factify.inputs.tables.layout import Layout
 from factify.inputs.tables.rows import Row
 from factify.inputs.tables.upload import Upload, open_upload
+from factify.sources.library import Library
 from factify.verdict import Verdict
-
-if TYPE_CHECKING:
-    from factify.sources.library import Library
 
 # Small, so that progress moves and a cancelled batch soon gives up the model.
 WINDOW = 4

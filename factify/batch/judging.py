@@ -1,12 +1,9 @@
 """Judges a table's rows in order. A bad row gets its reason, and the rest go on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from factify.checker import WINDOW, Checker
 from factify.errors import InputError
@@ -18,13 +15,9 @@ from factify.inputs.tables.table import Table
 from factify.inputs.tables.texts import with_texts
 from factify.inputs.tables.upload import Upload
 from factify.parallel import in_parallel
+from factify.sources.library import Library
 from factify.verdict import Verdict
 from factify.weighing import Weighing
-
-if TYPE_CHECKING:
-    from factify.sources.library import Library
-
-NO_LIBRARY = " To check claims that have no document, add sources to the library first."
 
 
 @dataclass(frozen=True)
@@ -47,7 +40,7 @@ class _Work:
     pair: Pair | InputError | None = None
 
 
-def library_for(table: Table, find: Callable[[], Library | None], hint: str = NO_LIBRARY) -> Library | None:
+def library_for(table: Table, find: Callable[[], Library | None], hint: str) -> Library | None:
     """The library, if a row needs it and `find` has one. A table with no document column cannot do without."""
     library = find() if table.lacks_documents else None
     if library is None and "document" not in table.layout.required:

@@ -1,14 +1,11 @@
 """A batch that streams its results to a file, and goes on from where it was stopped."""
 
-from __future__ import annotations
-
 import csv
 import hashlib
 import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -21,9 +18,7 @@ from factify.inputs.tables.rows import Row
 from factify.inputs.tables.spreadsheet import SHEET_ROWS, unguard, write_row, write_table
 from factify.inputs.tables.upload import Upload
 from factify.labels import LABELS
-
-if TYPE_CHECKING:
-    from factify.sources.library import Library
+from factify.sources.library import Library
 
 
 def run_batch(
@@ -38,7 +33,7 @@ def run_batch(
     # A workbook cannot be added to, so its rows gather in a CSV until the end.
     lines = out.with_name(f".{out.name}.csv") if is_workbook(out) else out
     marker = out.with_name(f".{out.name}.unfinished")
-    job = _fingerprint(upload, checker, shard, results.columns, library is not None and len(library))
+    job = _fingerprint(upload, checker, shard, results.columns, library and library.last_change)
 
     def rows() -> Iterator[Row]:
         return islice(upload.rows(), first, None, step)

@@ -2,11 +2,14 @@
 
 import argparse
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from factify.cli import parsing
+
+NO_LIBRARY = " To check claims that have no document, fill the library with `factify sources add`."
 
 
 def register(commands: Any) -> None:
@@ -33,10 +36,12 @@ def _batch(arguments: Any) -> None:
     from factify.inputs.tables.spreadsheet import refuse_overwriting
     from factify.inputs.tables.upload import open_own
     from factify.review.models import model_in_use
+    from factify.sources.library import Library
 
     refuse_overwriting(arguments.table, arguments.out)
     layout = replace(parsing.table_layout(arguments), claims_alone=True)
     with open_own(arguments.table, arguments.text_only, layout) as upload:
-        library = library_for(upload.table, lambda: None)
-        checker = parsing.load_checker(model_in_use(arguments.model))
-        print(run_batch(checker, upload, arguments.out, arguments.shard, library))
+        library = library_for(upload.table, Library.if_any, NO_LIBRARY)
+        with library or nullcontext():
+            checker = parsing.load_checker(model_in_use(arguments.model))
+            print(run_batch(checker, upload, arguments.out, arguments.shard, library))

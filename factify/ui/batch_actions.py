@@ -1,14 +1,12 @@
 """What the Batch tab's script can ask for. No gradio."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from factify.batch.jobs import Job, Jobs
-from factify.batch.judging import NO_LIBRARY, library_for
+from factify.batch.judging import library_for
 from factify.errors import InputError
 from factify.inputs.images import image_bytes
 from factify.inputs.tables.layout import Layout
@@ -16,15 +14,14 @@ from factify.inputs.tables.locate import SIDES
 from factify.inputs.tables.texts import with_texts
 from factify.review.access import AccessError
 from factify.review.importing import import_checked
+from factify.sources.library import Library
 from factify.studio import Studio
 from factify.ui.batch_view import Listing, status_view, table_view
 from factify.ui.hand_over import for_check
 from factify.ui.uploads import uploaded
 
-if TYPE_CHECKING:
-    from factify.sources.library import Library
-
 Reply = dict[str, Any]
+NO_LIBRARY = " To check claims that have no document, fill the library in the Sources tab."
 NOT_A_REVIEWER = " Claims that have no document are checked against the library only for those who may search it."
 
 

@@ -18,6 +18,7 @@ from factify.inputs.tables.spreadsheet import EXPORT_COLUMNS, guard, unguard, wr
 from factify.inputs.tables.table import open_table
 from factify.inputs.tables.texts import with_texts
 from factify.inputs.tables.upload import open_upload
+from tests.servers import serving
 from tests.tiny import encoded, photo
 
 ROWS = [("1", "Café; prices “rose”", 'Two\nlines,\t"quoted"', "Refute"), ("2", "NA", "None", "Support_Text")]
@@ -270,3 +271,17 @@ def test_uploads_that_are_refused(tmp_path, monkeypatch, members, message):
     with pytest.raises(InputError, match=message):
         open_upload(*zipped(tmp_path, members), False, 5, "the command")
     assert not (tmp_path / "t.csv").exists()
+
+
+def test_a_document_link_is_fetched_once_and_never_for_an_upload(tmp_path):
+    asked = []
+
+    def page(_method, path, *_):
+        asked.append(path)
+        return 200, b"The pier is closed.", {"content-type": "text/plain"}
+
+    with serving(page) as url:
+        row, own = Row(2, "1", "a", f"{url}/notice"), ImageLocator(tmp_path / "t.csv")
+        assert [with_texts(row, own).document for _ in range(2)] == ["The pier is closed."] * 2
+        assert "not fetched" in with_texts(row, ImageLocator(tmp_path / "t.csv", tmp_path)).problem
+    assert asked == ["/notice"]

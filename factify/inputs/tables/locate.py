@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from factify.errors import InputError
+from factify.inputs.fetch import fetch_image
 from factify.inputs.tables.rows import Row
 from factify.labels import LABELS
 
@@ -46,8 +47,6 @@ class ImageLocator:
                 f"The {what} is a link, and this server fetches none; zip the picture with the table, "
                 'or tick "Judge the text alone".'
             )
-        from factify.inputs.fetch import fetch_image
-
         return fetch_image(cell, what)
 
     def file(self, cell: str, what: str) -> Path:

@@ -9,20 +9,21 @@ from cachetools import TTLCache, cached
 
 from factify.errors import InputError
 from factify.inputs import limits
-from factify.inputs.documents.read import READERS, read_source
+from factify.inputs.documents.read import READERS, read_download, read_source
+from factify.inputs.fetch import download, is_link
 from factify.inputs.ocr import claim_or_its_picture_text
 from factify.inputs.tables.locate import PICTURE_SUFFIXES, ImageLocator
 from factify.inputs.tables.rows import Row
 
 # A cell that names one of these is no text either, though the file cannot be read.
 _OTHER_SUFFIXES = (*".doc .odt .rtf .pages .epub .ppt .pptx .xls .xlsx .csv .eml .msg".split(), *PICTURE_SUFFIXES)
-_LONGEST_PATH = 1_000
+_LONGEST_PATH = 2_000
 _MOST_WORDS_IN_A_NAME = 12
 _SENTENCE_END_OR_LINK = re.compile(r"[^\W\d]{4}[.!?:] |://")
 
 
 def with_texts(row: Row, locator: ImageLocator) -> Row:
-    """Reads a document from the file that its cell names, and an empty claim from its picture, as Check does."""
+    """Reads a document from the file or link in its cell, and an empty claim from its picture, as Check does."""
     if row.problem:
         return row
     try:
@@ -35,6 +36,10 @@ def with_texts(row: Row, locator: ImageLocator) -> Row:
 
 
 def _document(cell: str, locator: ImageLocator) -> str:
+    if len(cell) < _LONGEST_PATH and is_link(cell):
+        if locator.confined_to:
+            raise InputError("The document is a link, and an upload's links are not fetched; put its text in the cell.")
+        return _page_text(cell.strip())
     # Windows copies a path with quotation marks around it.
     name = cell.strip().strip('"') if len(cell) < _LONGEST_PATH else ""
     if "\n" in name or not name.lower().endswith((*READERS, *_OTHER_SUFFIXES)):
@@ -46,10 +51,19 @@ def _document(cell: str, locator: ImageLocator) -> str:
         if len(words) > _MOST_WORDS_IN_A_NAME or _SENTENCE_END_OR_LINK.search(name):
             return cell
         raise
-    return _text_of(path, path.stat().st_mtime_ns)
+    return _file_text(path, path.stat().st_mtime_ns)
 
 
-@cached(TTLCache(limits.DOCUMENT_CHARACTERS, ttl=600, getsizeof=len), lock=threading.Lock())
-def _text_of(path: Path, _changed_at: int) -> str:
-    """Many claims are often checked against one report."""
+# Many claims are often checked against one report.
+_remembered = cached(TTLCache(limits.DOCUMENT_CHARACTERS, ttl=600, getsizeof=len), lock=threading.Lock())
+
+
+@_remembered
+def _file_text(path: Path, _changed_at: int) -> str:
     return read_source(path)
+
+
+@_remembered
+def _page_text(url: str) -> str:
+    page = download(url, "document's link", limits.SOURCE_FILE_BYTES)
+    return read_download(page.data, page.content_type, page.url).text
