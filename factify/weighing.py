@@ -69,7 +69,7 @@ class Finding:
 
     @property
     def _is_on_the_subject(self) -> bool:
-        if self.source.closeness is not None and self.source.closeness < SAME_SUBJECT and not self.source.same_photo:
+        if is_off_the_subject(self.source):
             return False
         return self.verdict.evidence_bears or stance_of(self.verdict.label) != "insufficient"
 
@@ -179,6 +179,10 @@ class Weighing:
 def was_checked_in(hit: Source) -> bool:
     """Whether a search hit is an earlier fact-check of the claim that was searched for."""
     return is_fact_check(hit) and (hit.closeness or 0) >= SAME_CLAIM
+
+
+def is_off_the_subject(hit: Source) -> bool:
+    return hit.closeness is not None and hit.closeness < SAME_SUBJECT and not hit.same_photo
 
 
 def weigh(judge: Judge, claim: str, sources: Iterable[Source | str], claim_image: ImageSource | None) -> Weighing:

@@ -21,9 +21,9 @@ class WordEmbedder:
         sums = np.array([sum(map(_vector, _words(text)), _vector("")) for text in texts]).reshape(-1, WIDTH)
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
-    def token_matches(self, queries, texts):
+    def token_matches(self, query, texts):
         held = [set(_words(text)) for text in texts]
-        return [np.array([[word in own for word in _words(query) or [""]] for own in held], float) for query in queries]
+        return np.array([[word in own for word in _words(query) or [""]] for own in held], float)
 
 
 def _words(text):

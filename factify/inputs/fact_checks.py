@@ -7,8 +7,8 @@ from factify.inputs.source import Source
 
 # A fact-check no longer than this has room for the rumour, and little else.
 BRIEF_CHARACTERS = 800
-# A table is an archive of fact-checks when this share of its brief rows speak of a rumour.
-ARCHIVE_SHARE, FEWEST_ARCHIVE_ROWS = 0.15, 20
+# In an archive, this share of the brief rows look like fact-checks. Some speak of a rumour, unlike a list of questions.
+ARCHIVE_SHARE, RUMOUR_SHARE, FEWEST_ARCHIVE_ROWS = 0.5, 0.05, 20
 
 _SPEAKS_OF_A_RUMOUR = re.compile(
     r"\b(?:rumou?r|hoax|debunk|fact.?check|purported|satiri|memes?\b|fake news|claim:|viral (?:post|vid|photo|claim)"
@@ -36,7 +36,11 @@ def is_fact_check(source: Source) -> bool:
 def is_archive(sample: Sequence[Source]) -> bool:
     """Many summaries of fact-checks read just like news, and only the company that they keep gives them away."""
     brief = [source for source in sample if is_brief(source)]
-    return len(brief) >= FEWEST_ARCHIVE_ROWS and sum(map(_speaks_of_a_rumour, brief)) >= ARCHIVE_SHARE * len(brief)
+    return (
+        len(brief) >= FEWEST_ARCHIVE_ROWS
+        and sum(map(is_fact_check, brief)) >= ARCHIVE_SHARE * len(brief)
+        and sum(map(_speaks_of_a_rumour, brief)) >= RUMOUR_SHARE * len(brief)
+    )
 
 
 def _speaks_of_a_rumour(source: Source) -> bool:

@@ -36,7 +36,7 @@ class Library:
         self.folder = Path(folder).expanduser() if folder else settings.data_folder()
         self.store = Store(self.folder / FILE_NAME)
         self.copies = Copies(self.store)
-        self._texts = TextIndex(self.store)
+        self.texts = TextIndex(self.store)
 
     @classmethod
     def if_any(cls) -> "Library | None":
@@ -79,7 +79,7 @@ class Library:
         claim = "" if blank and picture else read_text(claim, "claim", limits.CLAIM_CHARACTERS)
         if not len(self):
             return []
-        ranked = ranking.rank(self._texts, claim, top) if claim else []
+        ranked = ranking.rank(self.texts, claim, top) if claim else []
         by_text = {one.candidate.source: one for one in ranked}
         by_photo = self._photos.find(picture, top) if picture else []
         close = [number for number, one in by_text.items() if one.closeness >= CLOSE_AS_A_PHOTO]

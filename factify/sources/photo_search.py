@@ -59,7 +59,7 @@ class PhotoIndex:
             return not dates[number], dates[number]
 
         # A photo that has gone round for years is in many sources, and the earliest must be among those compared.
-        strong = sorted((number for number in dates if leads[number] >= MANY_AGREEING), key=age)
+        strong = sorted((number for number in leads if number in dates and leads[number] >= MANY_AGREEING), key=age)
         weak = [number for number in leads if number in dates and number not in strong]
         found: list[int] = []
         false_leads = 0

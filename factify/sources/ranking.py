@@ -39,16 +39,20 @@ class Ranked:
 
 def rank(index: TextIndex, claim: str, top: int) -> list[Ranked]:
     """The best passage of each source, best first."""
-    weights = _weights()
     best: dict[int, Ranked] = {}
     for candidate, measures in measured(index, claim, max(FEWEST_CANDIDATES, top)):
-        score, odds = _sum(weights["order"], measures), _sum(weights["closeness"], measures)
-        if measures["no_common_word"]:
-            # Probably two languages, whose words could not have matched.
-            score = max(score, _sum(weights["order_by_meaning"], measures))
+        score, odds = judged(measures, _weights())
         if candidate.source not in best or score > best[candidate.source].score:
             best[candidate.source] = Ranked(candidate, score, (1 + math.tanh(odds / 2)) / 2)
     return sorted(best.values(), key=lambda one: -one.score)
+
+
+def judged(measures: Measures, weights: Mapping[str, Measures]) -> tuple[float, float]:
+    """A passage's score, and the log-odds that it is about the claim."""
+    # With not even a short word in common, the two are probably in different languages, and words say nothing.
+    ways = ("", "_by_meaning") if measures["no_common_word"] else ("",)
+    score, odds = (max(_sum(weights[name + way], measures) for way in ways) for name in ("order", "closeness"))
+    return score, odds
 
 
 def measured(index: TextIndex, claim: str, sources: int) -> list[tuple[Candidate, Measures]]:
@@ -116,7 +120,7 @@ def _stems_by_sentence(candidates: Sequence[Candidate]) -> list[list[set[str]]]:
 
 def _token_likeness(query: Query, candidates: Sequence[Candidate]) -> list[float]:
     """How much of the claim has a like word in each passage, such as a synonym or a translation."""
-    [nearest] = encoders.embedder().token_matches([query.text], [candidate.text for candidate in candidates])
+    nearest = encoders.embedder().token_matches(query.text, [candidate.text for candidate in candidates])
     return ((nearest - UNRELATED_TOKENS) / (1 - UNRELATED_TOKENS)).clip(0, 1).mean(1, dtype=np.float64).tolist()
 
 

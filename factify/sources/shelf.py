@@ -52,10 +52,15 @@ class Shelf:
                 self._own, self.backup = self._resources.enter_context(backed_up_library())
             return self._own
 
+    def own_for_search(self, may_review: bool) -> Library | None:
+        """The real library, if it holds anything and this visitor may search it."""
+        allowed = (may_review or settings.library_is_open()) and self.can_keep_sources
+        return self.own() if allowed and len(self.own()) else None
+
     def for_search(self, may_review: bool) -> Library:
-        """The real library if it holds anything and this visitor may search it, and otherwise the demo."""
-        if (may_review or settings.library_is_open()) and self.can_keep_sources and len(self.own()):
-            return self.own()
+        """As `own_for_search`, or else the demo."""
+        if own := self.own_for_search(may_review):
+            return own
         with self._opening_demo:
             if self._demo is None:
                 folder = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="factify-demo-"))

@@ -98,8 +98,7 @@ class BatchActions:
 
     def _library(self) -> Library | None:
         """Never the demo, whose invented sources must not end up in a desk's results."""
-        library = self.studio.shelf.for_search(self._may_review())
-        return None if self.studio.shelf.is_demo(library) else library
+        return self.studio.shelf.own_for_search(self._may_review())
 
     def _may_review(self) -> bool:
         try:
