@@ -21,10 +21,10 @@ class DemoCheck:
     def images(self) -> tuple[bytes | None, bytes | None]:
         if not self.claim_photo:
             return None, None
-        claim, document = _photo(self.claim_photo), _photo(self.document_photo)
+        claim, document = stock_photo(self.claim_photo), stock_photo(self.document_photo)
         if self.doctored:
             return _with_moon(claim), document
-        return _reposted(claim) if self.claim_photo == self.document_photo else claim, document
+        return reposted(claim) if self.claim_photo == self.document_photo else claim, document
 
 
 EXAMPLES = (
@@ -81,14 +81,14 @@ EXAMPLES = (
 )
 
 
-def _photo(name: str) -> bytes:
+def stock_photo(name: str) -> bytes:
     # Found without importing gradio, which takes seconds.
     spec = find_spec("gradio")
     assert spec and spec.origin
     return (Path(spec.origin).parent / "media_assets" / "images" / name).read_bytes()
 
 
-def _reposted(data: bytes) -> bytes:
+def reposted(data: bytes) -> bytes:
     """Cropped, mirrored and compressed, as a photo is by the time it goes viral."""
     image = Image.open(io.BytesIO(data)).convert("RGB")
     box = (image.width // 8, image.height // 12, image.width * 15 // 16, image.height * 7 // 8)

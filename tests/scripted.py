@@ -4,6 +4,7 @@ import re
 import threading
 from pathlib import Path
 
+from factify.checker import Checker
 from factify.explain.explanation import INPUTS, Explanation, WordHeat
 from factify.inputs.pair import Pair
 from factify.labels import LABELS, STANCES, stance_of
@@ -33,6 +34,8 @@ class ScriptedChecker:
     def __init__(self):
         # A claim, or a (layer, head), that is listed here is answered only once its event is set.
         self.held, self.asked, self.changes = {}, [], []
+
+    check_sources = Checker.check_sources
 
     def hold(self, key):
         self.held[key] = threading.Event()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from collections.abc import Callable
@@ -72,21 +73,41 @@ def _checked(arguments: Any, load: Callable[[], Checker]) -> Checked:
     from factify.inputs.ocr import claim_or_its_picture_text
     from factify.report.checked import check_given
 
-    sources = _sources(arguments)
+    if not (sources := _sources(arguments)):
+        return _checked_in_library(arguments.claim, arguments.claim_image, load)
     claim = claim_or_its_picture_text(arguments.claim, arguments.claim_image)
-    if not sources:
-        raise InputError("There is no source; give --document or --document-file.")  # TEMP
     return check_given(load, claim, arguments.claim_image, sources)
 
 
+def _checked_in_library(claim: str, picture: str | None, load: Callable[[], Checker]) -> Checked:
+    from factify.inputs.ocr import claim_or_its_picture_text
+    from factify.report.checked import check_in_library
+    from factify.sources.library import Library
+
+    if (library := Library.if_any()) is None:
+        raise InputError(
+            "No source is given and the library is empty; give --document or --document-file, "
+            "or run `factify sources add`."
+        )
+    # A picture that has no words is still looked for.
+    with contextlib.suppress(InputError):
+        claim = claim_or_its_picture_text(claim, picture)
+    with library:
+        return check_in_library(load, claim, picture, library, "the library")
+
+
 def _sources(arguments: Any) -> list[Source]:
-    from factify.inputs.documents.read import read_source  # TEMP
+    from factify.inputs.fetch import is_link
     from factify.inputs.source import Source
+    from factify.sources.reading import source_from_file, source_from_link
 
     if arguments.document_image and len(arguments.document + arguments.document_file) != 1:
         raise InputError("--document-image is the picture of one source; give exactly one, or leave it out.")
-    sources = [Source(str(number), text) for number, text in enumerate(arguments.document, 1)]
-    sources += [Source(Path(name).name, read_source(name), Path(name).name) for name in arguments.document_file]
+    sources = []
+    for number, text in enumerate(arguments.document, 1):
+        sources.append(source_from_link(text) if is_link(text) else Source(str(number), text))
+    for name in arguments.document_file:
+        sources.append(source_from_link(name) if is_link(name) else source_from_file(name, arguments.encoding))
     return [replace(source, document_image=arguments.document_image or source.document_image) for source in sources]
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from factify.checker import Checker
 from factify.inputs import limits
 from factify.inputs.images import ImageSource
 from factify.inputs.pair import Pair, read_text
 from factify.inputs.source import Source, earliest
-from factify.weighing import Finding, Weighing, weigh
+from factify.weighing import Finding, Weighing
 
-Library = Any  # TEMP
+if TYPE_CHECKING:
+    from factify.sources.library import Library
+
 PHOTOS_SHOWN = 10
 
 
@@ -71,7 +73,7 @@ def check_given(
     if len(sources) > 1:
         claim = read_text(claim, "claim", limits.CLAIM_CHARACTERS)
         checker = load()
-        return Checked(claim, claim_image, weigh(checker.judge_all, claim, sources, claim_image), checker.name)
+        return Checked(claim, claim_image, checker.check_sources(claim, sources, claim_image), checker.name)
     [source] = sources
     pair = Pair.read(claim, source.document, claim_image, source.document_image)
     checker = load()
@@ -79,11 +81,11 @@ def check_given(
 
 
 def check_in_library(
-    load: Callable[[], Checker], claim: str, claim_image: ImageSource | None, library: Library, name: str
+    load: Callable[[], Checker], claim: str, claim_image: ImageSource | None, library: "Library", name: str
 ) -> Checked:
     if claim_image and not claim.strip():
         return Checked("", claim_image, Weighing([]), "", name, library.search("", claim_image, top=PHOTOS_SHOWN))
     claim = read_text(claim, "claim", limits.CLAIM_CHARACTERS)
     sources = library.search(claim, claim_image)
     checker = load()
-    return Checked(claim, claim_image, weigh(checker.judge_all, claim, sources, claim_image), checker.name, name)
+    return Checked(claim, claim_image, checker.check_sources(claim, sources, claim_image), checker.name, name)

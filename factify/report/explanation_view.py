@@ -74,7 +74,7 @@ def explanation_view(explanation: Explanation, pair: Pair, heat: HeatChoice = EF
         read_whole=len(pair.document) - sum(end - start for start, end in read) <= SHORTEST_GAP,
         changed=changed_photo(explanation.changes, pair),
         region=explanation.region and matched_region(explanation.region, pair),
-        picture_heat=_picture_heat(explanation, pair, heat) if getattr(explanation, "fused", False) else [],
+        picture_heat=_picture_heat(explanation, pair, heat) if explanation.fused else [],
     )
 
 

@@ -56,7 +56,7 @@ def _facts(checked: Checked, finding: Finding, pair: Pair) -> dict[str, Any]:
     return stamp(checked) | {
         "claim": pair.claim,
         "document": pair.document,
-        "source": {"title": source.title, "url": source.url, "date": source.date},
+        "source": {"id": source.id, "title": source.title, "url": source.url, "date": source.date},
         "claim_image": embedded_picture(pair.claim_image),
         "document_image": embedded_picture(pair.document_image),
     }

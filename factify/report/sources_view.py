@@ -30,7 +30,9 @@ def finding_view(checked: Checked, finding: Finding, photo_changed: bool = False
     """One source's verdict, with a warning where the source counts as something else among the others."""
     texts = Pair(checked.claim, finding.source.document)
     card = verdict_view(finding.verdict, texts, finding.source.title, photo_changed)
-    return card if checked.is_one_pair else render("opened_source", finding=finding) + card
+    if checked.is_one_pair and not (finding.source.rating and finding.finding == "checked_before"):
+        return card
+    return render("opened_source", finding=finding) + card
 
 
 def _thumbnail(source: Source) -> str:

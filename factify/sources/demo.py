@@ -1,6 +1,6 @@
 """A small library of invented sources, shown until a real one is there. The photos are those that gradio ships."""
 
-from factify.examples import _photo, _reposted
+from factify.examples import reposted, stock_photo
 from factify.inputs.source import Source
 
 # Two of the sources disagree on it, and it was checked before.
@@ -9,7 +9,7 @@ CLAIM = "The Harbour Bridge will be closed to cars all summer."
 
 def old_photo() -> bytes:
     """A repost of a photo that two of the sources hold."""
-    return _reposted(_photo("lion.jpg"))
+    return reposted(stock_photo("lion.jpg"))
 
 
 def sources() -> list[Source]:
@@ -45,7 +45,7 @@ def sources() -> list[Source]:
             title="A new lion for the city zoo",
             url="https://example.com/gazette/lion",
             date="2014-06-17",
-            document_image=_photo("lion.jpg"),
+            document_image=stock_photo("lion.jpg"),
         ),
         Source(
             "demo/lion-fact-check",
@@ -63,7 +63,7 @@ def sources() -> list[Source]:
             title="La torre cerrará en marzo",
             url="https://example.com/diario/torre",
             date="2026-01-20",
-            document_image=_photo("tower.jpg"),
+            document_image=stock_photo("tower.jpg"),
         ),
         Source(
             "demo/cheetah-cubs",
@@ -72,6 +72,6 @@ def sources() -> list[Source]:
             title="Four cheetah cubs born at the wildlife park",
             url="https://example.com/park/cubs",
             date="2025-11-03",
-            document_image=_photo("cheetah.jpg"),
+            document_image=stock_photo("cheetah.jpg"),
         ),
     ]

@@ -34,21 +34,17 @@ CHECK_BYTES, WORD_BYTES, NUMBER_BYTES = 50_000, 400, 32
 @dataclass(frozen=True)
 class FormSource:
     document: str
+    id: str = ""
     title: str = ""
     url: str = ""
     date: str = ""
+    rating: str = ""
     picture: str = ""
 
     def read(self) -> Source:
-        document, title, url, date = map(encodable, (self.document, self.title, self.url, self.date))
-        return Source(
-            url or title or "the document",
-            document,
-            title,
-            url,
-            date,
-            document_image=_picture(self.picture, "document"),
-        )
+        facts = map(encodable, (self.id or "the document", self.document, self.title, self.url, self.date, self.rating))
+        id, document, title, url, date, rating = facts
+        return Source(id, document, title, url, date, rating, _picture(self.picture, "document"))
 
 
 class CheckAnswers:

@@ -5,15 +5,23 @@ from typing import Any, Literal
 
 from factify.errors import InputError
 from factify.examples import EXAMPLES
-from factify.inputs.documents.read import read_source
 from factify.inputs.ocr import read_post
 from factify.inputs.source import Source
+from factify.sources import demo
+from factify.sources.reading import source_from_file, source_from_link
 from factify.ui.hand_over import form_picture, form_source, form_values
+from factify.ui.handlers import may_review
 from factify.ui.uploads import uploaded
 
 Reply = dict[str, Any]
 Side = Literal["claim", "document"]
 MOST_SOURCES = 20
+# Each gives a claim and its picture, to be looked for in the demo library.
+LIBRARY_EXAMPLES: dict[str, Callable[[], tuple[str, bytes | None]]] = {
+    "No source: search": lambda: (demo.CLAIM, None),
+    "An old photo": lambda: ("", demo.old_photo()),
+}
+EXAMPLE_TITLES = (*(example.title for example in EXAMPLES), *LIBRARY_EXAMPLES)
 
 
 class CheckInputs:
@@ -35,16 +43,21 @@ class CheckInputs:
 
     def open_files(self, paths: list[str]) -> Reply:
         def read(path: str) -> tuple[Source, Sequence[str]]:
-            file = uploaded(path, "source file")
-            return Source(file.name, read_source(file), file.name), ()
+            return source_from_file(uploaded(path, "source file")), ()
 
         return _opened(paths, read)
 
     def open_links(self, links: list[str]) -> Reply:
-        raise InputError("The document holds only links; paste its words, since links are not opened.")
+        if not may_review(self.reviewer):
+            raise InputError("Links are fetched only for reviewers; paste the page's text, or drop the saved page.")
+        return _opened(links, lambda link: (source_from_link(link, public_only=True), ()))
 
-    def example(self, number: int) -> Reply:
-        example = EXAMPLES[number % len(EXAMPLES)]
+    def example(self, title: str) -> Reply:
+        if title in LIBRARY_EXAMPLES:
+            claim, picture = LIBRARY_EXAMPLES[title]()
+            return form_values(claim, picture, Source("", ""))
+        if not (example := next((one for one in EXAMPLES if one.title == title), None)):
+            raise InputError("There is no such example; reload the page.")
         claim_image, document_image = example.images()
         return form_values(example.claim, claim_image, Source("", example.document, document_image=document_image))
 

@@ -10,14 +10,13 @@ from typing import Any
 import gradio as gr
 
 from factify.errors import FactifyError
-from factify.examples import EXAMPLES
 from factify.inputs import limits
 from factify.inputs.documents.read import READERS
 from factify.inputs.ocr import claim_or_its_picture_text
 from factify.inputs.pair import Pair
 from factify.studio import Studio
 from factify.ui.check_answers import CheckAnswers
-from factify.ui.check_inputs import CheckInputs
+from factify.ui.check_inputs import EXAMPLE_TITLES, CheckInputs
 from factify.ui.downloads import Downloads
 from factify.ui.handlers import ON_FILES, ON_THE_MODEL, reviewer_of, run_action, serve_script
 from factify.ui.kept import Kept
@@ -31,7 +30,7 @@ class CheckTab:
     def __init__(self, studio: Studio, downloads: Downloads) -> None:
         self.studio, self.downloads = studio, downloads
         self.kept: Kept[Any] = Kept(KEPT_BYTES)
-        gr.HTML(render("check", examples=EXAMPLES, endings=READERS), apply_default_css=False, js_on_load=None)
+        gr.HTML(render("check", examples=EXAMPLE_TITLES, endings=READERS), apply_default_css=False, js_on_load=None)
         serve_script("check_inputs", self.answer_form, **ON_FILES)
         serve_script("check_answers", self.answer_result, **ON_THE_MODEL)
         texts = [gr.Textbox(label=name, visible=False) for name in ("Claim", "Document")]

@@ -26,7 +26,7 @@ def open_in_check(trigger: Callable[..., Any], handler: Callable[..., str], inpu
 def for_check(
     claim: str, document: str, claim_image: bytes | None, document_image: bytes | None, name: str = ""
 ) -> str:
-    return json.dumps(form_values(claim, claim_image, Source("", document, name, document_image=document_image)))
+    return json.dumps(form_values(claim, claim_image, Source(name, document, name, document_image=document_image)))
 
 
 def form_values(claim: str, claim_image: bytes | None, source: Source) -> dict[str, Any]:
@@ -35,8 +35,8 @@ def form_values(claim: str, claim_image: bytes | None, source: Source) -> dict[s
 
 def form_source(source: Source) -> dict[str, Any]:
     picture = source.document_image if isinstance(source.document_image, bytes) else None
-    named = {"title": source.title, "url": source.url, "date": source.date}
-    return named | {"document": source.document, "picture": _stored(picture, "document image")}
+    facts = {name: getattr(source, name) for name in ("id", "document", "title", "url", "date", "rating")}
+    return facts | {"picture": _stored(picture, "document image")}
 
 
 def form_picture(path: Path, field: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ factify.form = (() => {
   const find = (selector) => document.querySelector(`#checking ${selector}`);
   const box = (side) => find(`#${side} textarea`);
   const ask = (action, values) => factify.ask("check_inputs", action, values);
+  const nameOf = (source) => source?.title || source?.url;
   const blank = () => ({ pictures: {}, read: { claim: "", document: "" }, leftOut: [], whole: "", opened: null, others: [] });
   // Each picture is {path, preview}. `opened` is the source in the document box, and `others` are the rest.
   let state = blank();
@@ -34,9 +35,9 @@ factify.form = (() => {
     const leftOut = state.leftOut.map((text, place) => chip(`+ ${text}`, `Put back: ${text}`, () => putBack(place)));
     if (leftOut.length > 1) leftOut.unshift(chip("Put all back", null, putAllBack));
     drawChips("#left-out", "Left out of the post:", leftOut);
-    const sources = [state.opened, ...state.others].filter((source) => source?.title);
-    const names = sources.map((source) => chip(`${source.title} ×`, `Remove ${source.title}`, () => removeSource(source)));
-    const besidesText = !state.opened?.title && box("document").value.trim();
+    const sources = [state.opened, ...state.others].filter(nameOf);
+    const names = sources.map((source) => chip(`${nameOf(source)} ×`, `Remove ${nameOf(source)}`, () => removeSource(source)));
+    const besidesText = !nameOf(state.opened) && box("document").value.trim();
     drawChips("#source-names", besidesText ? "Besides this text:" : sources.length > 1 ? "Sources:" : "Source:", names);
     find("#inputs").dispatchEvent(new Event("input", { bubbles: true }));
   }
@@ -114,8 +115,8 @@ factify.form = (() => {
   }
 
   function putInBox(source) {
-    // The picture that came with the last source is not this one's.
-    if (source?.picture || state.opened?.picture?.path === state.pictures.document?.path) state.pictures.document = source?.picture;
+    // The picture that came with the last source goes with it. One that the user added stays.
+    if (state.opened?.picture?.path === state.pictures.document?.path) state.pictures.document = source?.picture;
     box("document").value = source?.document ?? "";
     box("document").scrollTop = 0;
     state.opened = source && { ...source, document: box("document").value };
@@ -169,9 +170,9 @@ factify.form = (() => {
 
   function values() {
     const { opened, others, pictures } = state;
-    const sent = ({ document, title = "", url = "", date = "", picture }) => ({ document, title, url, date, picture: picture?.path ?? "" });
+    const sent = (source) => ({ ...source, picture: source.picture?.path ?? "" });
     const typed = { ...opened, document: box("document").value, picture: pictures.document };
-    if (opened?.title && typed.document !== opened.document) typed.title += " (edited)";
+    if (nameOf(opened) && typed.document !== opened.document) typed.title = `${nameOf(opened)} (edited)`;
     const sources = typed.document.trim() || typed.picture ? [typed, ...others] : others;
     return { claim: box("claim").value, picture: pictures.claim?.path ?? "", sources: sources.map(sent) };
   }

@@ -17,15 +17,15 @@
     attempt(() => form.take(side, [...files]));
   }
 
-  async function loadExample(number, signal) {
-    const inputs = await factify.ask("check_inputs", "example", { number }, signal);
+  async function loadExample(title, signal) {
+    const inputs = await factify.ask("check_inputs", "example", { title }, signal);
     signal.throwIfAborted();
     form.fill(inputs);
   }
 
   const buttons = {
     check: () => result.check(),
-    example: ({ dataset }) => result.check((signal) => loadExample(Number(dataset.number), signal)),
+    example: ({ value }) => result.check((signal) => loadExample(value, signal)),
     clear: () => (result.clear(), form.fill({})),
     readPicture: (button) => form.readPicture(sideOf(button)),
     removePicture: (button) => form.removePicture(sideOf(button)),
