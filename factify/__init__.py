@@ -5,6 +5,7 @@ from factify.errors import InputError, ModelError
 from factify.inputs.documents.read import read_source
 from factify.inputs.ocr import read_picture
 from factify.inputs.source import Source
+from factify.sources.library import Library
 from factify.verdict import Disputed, Passage, Verdict
 from factify.weighing import Weighing
 
@@ -13,6 +14,7 @@ __all__ = [
     "Checker",
     "Disputed",
     "InputError",
+    "Library",
     "ModelError",
     "Passage",
     "Source",

@@ -7,6 +7,7 @@ from hypothesis import settings as hypothesis_settings
 
 from factify import Checker
 from tests import servers, tiny
+from tests.library import stand_in_encoders  # noqa: F401
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 hypothesis_settings.load_profile("seeded")
