@@ -22,9 +22,13 @@ log = logging.getLogger("factify")
 
 def source_from_file(path: str | Path, encoding: str | None = None) -> Source:
     """Known by the file's name. Nothing that the file links to is fetched."""
-    path = Path(path)
-    source = _source(path.name, read_document(path, encoding))
-    return replace(source, title=source.title or encodable(path.name))
+    return source_from_document(Path(path).name, _with_notes_logged(read_document(path, encoding)))
+
+
+def source_from_document(name: str, document: Document) -> Source:
+    """Known by `name`, which is also its title if it has no other."""
+    facts = document.title or name, document.url, document.date, document.rating
+    return tidied(Source(encodable(name), document.text, *facts, _if_readable(document.picture)))
 
 
 def source_from_link(url: str, public_only: bool = False) -> Source:
@@ -38,8 +42,8 @@ def fetch_page(url: str, public_only: bool) -> Download:
 def source_from_download(url: str, page: Download, public_only: bool) -> Source:
     """With the page's lead picture, if that can be had."""
     url = url.strip()
-    document = read_download(page.data, page.content_type, page.url)
-    source = replace(_source(url, document), url=url)
+    document = _with_notes_logged(read_download(page.data, page.content_type, page.url))
+    source = replace(source_from_document(url, document), url=url)
     if document.picture_url and not source.document_image:
         try:
             # A page on the internet must not lead anyone, on the command line either, into their own network.
@@ -66,11 +70,10 @@ def tidied(source: Source) -> Source:
     )
 
 
-def _source(id: str, document: Document) -> Source:
+def _with_notes_logged(document: Document) -> Document:
     for note in document.notes:
         log.warning("%s", note)
-    facts = document.title, document.url, document.date, document.rating
-    return tidied(Source(encodable(id), document.text, *facts, _if_readable(document.picture)))
+    return document
 
 
 def _if_readable(picture: bytes | None) -> bytes | None:
