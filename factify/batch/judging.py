@@ -1,12 +1,13 @@
 """Judges a table's rows in order. A bad row gets its reason, and the rest go on."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from factify.checker import WINDOW, Checker
-from factify.errors import InputError
+from factify.errors import FactifyError, InputError
 from factify.inputs import limits
 from factify.inputs.pair import Pair
 from factify.inputs.tables.locate import ImageLocator
@@ -18,6 +19,8 @@ from factify.parallel import in_parallel
 from factify.sources.library import Library
 from factify.verdict import Verdict
 from factify.weighing import Weighing
+
+log = logging.getLogger("factify")
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,22 @@ class _Work:
     claim_image: Path | None = None
     document_image: Path | None = None
     claim: str = ""
-    # Stays None where the library has to supply the document.
+    # Stays None where the row has no source at all, and the library has to supply one.
     pair: Pair | InputError | None = None
 
 
 def library_for(table: Table, find: Callable[[], Library | None], hint: str) -> Library | None:
     """The library, if a row needs it and `find` has one. A table with no document column cannot do without."""
-    library = find() if table.lacks_documents else None
-    if library is None and "document" not in table.layout.required:
+    needed = "document" not in table.layout.required
+    try:
+        library = find() if table.lacks_documents else None
+    except FactifyError as error:
+        if needed:
+            raise
+        # The rows that have their documents must not suffer for it.
+        log.warning("Rows with no document cannot be checked. %s", error)
+        return None
+    if library is None and needed:
         raise USUAL.no_header(table.path.name, hint)
     return library
 
@@ -80,7 +91,7 @@ def _decode(work: _Work, locator: ImageLocator, has_library: bool) -> _Work:
     work.claim = read.claim
     if read.problem:
         work.pair = InputError(read.problem)
-    elif read.document.strip() or not has_library:
+    elif read.document.strip() or work.document_image or not has_library:
         work.pair = Pair.or_error(read.claim, read.document, work.claim_image, work.document_image)
     return work
 

@@ -1,7 +1,6 @@
 """The results as a table: our answer to each row, then the row's own cells."""
 
 import datetime
-import math
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -115,7 +114,7 @@ def _own_value(value: Any) -> Any:
     """Numbers and dates stay what they are, so that they still sort and add up."""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date()
-    is_number = isinstance(value, int | float | Decimal) and abs(value) < LARGEST_NUMBER and math.isfinite(value)
+    is_number = isinstance(value, int | float | Decimal) and -LARGEST_NUMBER < value < LARGEST_NUMBER
     return value if is_number or isinstance(value, datetime.date | datetime.time) else fitted(cell_text(value))
 
 

@@ -1,4 +1,4 @@
-"""What the Batch tab's script can ask for. No gradio."""
+"""What the Batch tab's script can ask for."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from factify.inputs.images import image_bytes
 from factify.inputs.tables.layout import Layout
 from factify.inputs.tables.locate import SIDES
 from factify.inputs.tables.texts import with_texts
-from factify.review.access import AccessError
 from factify.review.importing import import_checked
 from factify.sources.library import Library
 from factify.studio import Studio
 from factify.ui.batch_view import Listing, status_view, table_view
 from factify.ui.hand_over import for_check
+from factify.ui.handlers import may_review
 from factify.ui.uploads import uploaded
 
 Reply = dict[str, Any]
@@ -36,7 +36,7 @@ class BatchActions:
     def start(self, path: str, text_only: bool, encoding: str) -> Reply:
         job = Job(uploaded(path, "table"), text_only, Layout(encoding or None, claims_alone=True))
         try:
-            hint = NO_LIBRARY if self._may_review() else NOT_A_REVIEWER
+            hint = NO_LIBRARY if may_review(self.reviewer) else NOT_A_REVIEWER
             job.library = library_for(job.upload.table, self._library, hint)
             self.jobs.start(job)
         except BaseException:
@@ -98,10 +98,4 @@ class BatchActions:
 
     def _library(self) -> Library | None:
         """Never the demo, whose invented sources must not end up in a desk's results."""
-        return self.studio.shelf.own_for_search(self._may_review())
-
-    def _may_review(self) -> bool:
-        try:
-            return bool(self.reviewer())
-        except AccessError:
-            return False
+        return self.studio.shelf.own_for_search(may_review(self.reviewer))

@@ -33,15 +33,6 @@ ENCODINGS = {
 }
 
 
-def table_upload(label: str) -> tuple[gr.File, gr.Checkbox]:
-    file = gr.File(label=label, file_types=ENDINGS, height=130)
-    return file, gr.Checkbox(label="Judge the text alone", info="Ignore the table's picture columns.")
-
-
-def encoding_picker() -> gr.Dropdown:
-    return gr.Dropdown(list(ENCODINGS.items()), value="", label="Encoding of a CSV")
-
-
 class BatchTab:
     def __init__(self, studio: Studio, downloads: Downloads) -> None:
         self.studio, self.downloads = studio, downloads

@@ -19,6 +19,8 @@ from factify.inputs.tables.rows import Row
 _OTHER_SUFFIXES = (*".doc .odt .rtf .pages .epub .ppt .pptx .xls .xlsx .csv .eml .msg".split(), *PICTURE_SUFFIXES)
 _LONGEST_PATH = 2_000
 _MOST_WORDS_IN_A_NAME = 12
+# An import reads many rows at once, and each would hold its picture at full size while it waits for the reader.
+_PICTURE_TURN = threading.Lock()
 _SENTENCE_END_OR_LINK = re.compile(r"[^\W\d]{4}[.!?:] |://")
 
 
@@ -28,8 +30,9 @@ def with_texts(row: Row, locator: ImageLocator) -> Row:
         return row
     try:
         row = replace(row, document=_document(row.document, locator))
-        if not row.claim.strip():
-            row = replace(row, claim=claim_or_its_picture_text(row.claim, locator.locate(row, "claim")))
+        if not row.claim.strip() and (picture := locator.locate(row, "claim")):
+            with _PICTURE_TURN:
+                row = replace(row, claim=claim_or_its_picture_text(row.claim, picture))
     except InputError as error:
         return replace(row, problem=str(error))
     return row
