@@ -75,14 +75,16 @@ def write_table(
     """Writes the whole table, or leaves what was there. Returns the number of rows."""
     count = 0
     with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
-        if all(name.isidentifier() for name in columns):
-            file.write(",".join(columns) + "\r\n")
-        else:
-            write_row(file, columns, {name: name for name in columns})
+        file.write(",".join(map(_title, columns)) + "\r\n")
         for row in rows:
             write_row(file, columns, row)
             count += 1
     return count
+
+
+def _title(name: str) -> str:
+    """Our own names are written bare. A user's may be anything."""
+    return name if name.isidentifier() else '"' + str(guard(name)).replace('"', '""') + '"'
 
 
 def write_workbook(path: Path, widths: Mapping[str, int], rows: Iterable[Mapping[str, object]]) -> None:
