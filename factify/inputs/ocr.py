@@ -1,5 +1,6 @@
 """Reads the text in a screenshot, a meme or a scanned page."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,6 @@ from factify.inputs.lettering.shapes import UNREAD
 
 # With more of its width unread than this, what is left of a text would mislead.
 MOST_UNREAD = 0.2
-UNREAD_NOTE = "(words that could not be read)"
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,7 @@ def read_page(image: ImageSource, field: str = "page") -> str:
     """All the text in reading order, which is empty for a blank page."""
     found, _ = _read_blocks(image, field)
     _refuse_if_unread(found, field)
-    return joined(_legible(found))
-
-
-def read_picture_text(source: ImageSource, field: str) -> str:
-    return read_post(source, field).whole
+    return _with_gaps(joined(found))
 
 
 def claim_or_its_picture_text(claim: str | None, picture: ImageSource | None) -> str:
@@ -62,10 +58,8 @@ def _read_post(picture: ImageSource, field: str) -> PictureText | None:
         return None
     own = own_words(found, pixels)
     _refuse_if_unread(own, field)
-    left_out = [block.text for block in _legible([block for block in found if block not in own])]
-    if any(UNREAD in block.text for block in found):
-        left_out.append(UNREAD_NOTE)
-    return PictureText(joined(_legible(own)), tuple(left_out), joined(_legible(found)))
+    left_out = tuple(_with_gaps(block.text) for block in found if block not in own)
+    return PictureText(_with_gaps(joined(own)), left_out, _with_gaps(joined(found)))
 
 
 def _read_blocks(picture: ImageSource, field: str) -> tuple[list[Block], np.ndarray]:
@@ -76,22 +70,15 @@ def _read_blocks(picture: ImageSource, field: str) -> tuple[list[Block], np.ndar
     return blocks(lines), pixels
 
 
-def _legible(found: list[Block]) -> list[Block]:
-    kept = [
-        Block([line for line in block.lines if UNREAD not in line.text or block.table], block.table) for block in found
-    ]
-    return [block for block in kept if block.lines]
+def _with_gaps(text: str) -> str:
+    return re.sub(f"{UNREAD}( {UNREAD})*", "[…]", text)
 
 
 def _refuse_if_unread(found: list[Block], field: str) -> None:
     lines = [line for block in found for line in block.lines]
     if sum(line.width for line in lines if UNREAD in line.text) <= MOST_UNREAD * sum(line.width for line in lines):
         return
-    scripts = (
-        "Latin, Chinese, Japanese and Devanagari are"
-        if can_read_devanagari()
-        else ("Latin, Chinese and Japanese are, and Devanagari once Tesseract's Hindi is installed")
-    )
+    hint = "" if can_read_devanagari() else " (Devanagari needs Tesseract with its Hindi model)"
     raise InputError(
-        f"The text in the {field} is blurred or in a script that cannot be read ({scripts}); type or paste the text."
+        f"The text in the {field} is blurred or in a script that cannot be read{hint}; type or paste the text."
     )

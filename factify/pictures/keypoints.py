@@ -153,6 +153,11 @@ def _agree(claim: Keypoints, document: Keypoints, mirrored: bool) -> Agreement:
     source, target = claim.points[list(closest.values())], document.points[list(closest)]
     flip = np.array([-1 if mirrored else 1, 1], np.float32)
     transform, inliers = cv2.estimateAffinePartial2D(source * flip, target, ransacReprojThreshold=TOLERANCE_PIXELS)
+    if transform is not None and 8 <= inliers.sum() < len(source) / 2:
+        # A stretched copy agrees on one scale only along a band.
+        stretch, fits = cv2.estimateAffine2D(source * flip, target, ransacReprojThreshold=TOLERANCE_PIXELS)
+        if stretch is not None and fits.sum() > 2 * inliers.sum():
+            transform, inliers = stretch, fits
     if transform is None or not 1 / 50 < np.linalg.det(transform[:, :2]) < 50:
         return _NONE
     source, target = source[inliers[:, 0] > 0], target[inliers[:, 0] > 0]

@@ -7,8 +7,8 @@ from PIL import Image
 Box = tuple[float, float, float, float]
 # A ground is a grey level that this share of the picture has, evenly; a page is this share ground.
 GROUND_SHARE, PAGE_SHARE = 0.04, 0.3
-# Outside its photos a page is this share ground, since letters are thin. A drawing is less bare.
-BARE_SHARE = 0.72
+# Outside its photos a page is this share ground, since letters are thin.
+BARE_SHARE = 0.55
 # Compression rings this far from the ground's level around letters.
 RINGING = 8
 # Anything smaller is an avatar, an icon or a button.
@@ -22,20 +22,15 @@ OTHER_RUN = 0.35
 def photo_mask(image: Image.Image, size: tuple[int, int]) -> np.ndarray | None:
     """Where a page, such as a screenshot, holds photos; None if the picture is not a page."""
     # Sampling keeps the ground between the letters, which smoothing would grey.
-    grey = np.asarray(image.resize(size, Image.Resampling.NEAREST).convert("L"))
-    even = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 1
-    # A chat's patterned wallpaper is nowhere even, so a level that is common enough counts too.
-    counts = np.maximum(np.bincount(grey[even], minlength=256), np.bincount(grey.ravel(), minlength=256) / 3)
-    levels = np.flatnonzero(counts > GROUND_SHARE * grey.size)
-    ground = (np.abs(np.arange(256)[:, None] - levels) <= RINGING).any(1)[grey]
+    ground = _ground(np.asarray(image.resize(size, Image.Resampling.NEAREST).convert("RGB")))
     if ground.mean() < PAGE_SHARE:
         return None
     busy = (cv2.blur(ground.astype(np.float32), (9, 9)) < 0.25).astype(np.uint8)
     measures = cv2.connectedComponentsWithStats(cv2.morphologyEx(busy, cv2.MORPH_OPEN, np.ones((9, 9))))[2]
-    mask = np.zeros(grey.shape, bool)
+    mask = np.zeros(ground.shape, bool)
     for left, top, width, height, area in measures[1:]:
-        is_large = width * height > LEAST_PHOTO_SHARE * grey.size and area > LEAST_PHOTO_SHARE * grey.size / 2
-        if is_large and grey.shape[1] / 5 < width < 5 * height:
+        is_large = width * height > LEAST_PHOTO_SHARE * ground.size and area > LEAST_PHOTO_SHARE * ground.size / 2
+        if is_large and ground.shape[1] / 5 < width < 5 * height:
             mask[max(0, top - 3) : top + height + 3, max(0, left - 3) : left + width + 3] = True
     return mask if ground[~mask].sum() > BARE_SHARE * (~mask).sum() else None
 
@@ -71,6 +66,25 @@ def share_only_a_layout(claim: Image.Image, document: Image.Image, transform: np
     runs = [cv2.erode((own & ~same).astype(np.uint8), np.ones((3, 1))).sum(1).max() / longest_line for own in lettered]
     # Words that only one of them has are a caption or a stamp on the same page.
     return bool(max(runs) > OTHER_RUN and min(runs) > OTHER_RUN / 3)
+
+
+def _ground(pixels: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    even = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 1
+    # A chat's patterned wallpaper is nowhere even, so a level that is common enough counts too.
+    counts = np.maximum(np.bincount(grey[even], minlength=256), np.bincount(grey.ravel(), minlength=256) / 3)
+    ground = np.zeros(grey.shape, bool)
+    while counts.max() > GROUND_SHARE * grey.size:
+        near = np.abs(np.arange(256) - counts.argmax()) <= RINGING
+        counts[near] = 0
+        level = near[grey]
+        # What shows between colourful things is part of a photo or a drawing, not the ground of a card or a bubble.
+        spread = cv2.morphologyEx(level.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((21, 21))) > 0
+        marks = pixels[spread & ~ground & ~level]
+        colourful = np.minimum(np.ptp(marks, axis=1), np.ptp(marks - np.median(pixels[level], axis=0), axis=1)) > 60
+        if colourful.sum() < level.sum() / 5:
+            ground |= level
+    return ground
 
 
 def _compare_letters(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

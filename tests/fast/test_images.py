@@ -12,6 +12,7 @@ from factify import InputError
 from factify.inputs.fetch import fetch_image
 from factify.inputs.images import LONG_SIDE, original_size, read_image, to_jpeg
 from factify.pictures.keypoints import agreement
+from tests.screens import CLOSED, FESTIVAL, post
 from tests.servers import serving
 from tests.tiny import encoded, photo
 
@@ -109,6 +110,15 @@ def test_two_photos_under_one_banner_do_not_match():
         == agreement(under_banner(PHOTO), PHOTO).strength
         == 1
     )
+
+
+def test_two_posts_in_one_layout_match_only_by_a_photo_that_they_share():
+    one, other = post(CLOSED), post(FESTIVAL)
+    assert agreement(one, other).strength == 0
+    assert agreement(read_image(encoded(one.resize((480, 208)), quality=50), "repost"), one).strength == 1
+    with_photo = post(CLOSED, attached=PHOTO)
+    assert agreement(with_photo, post(CLOSED, attached=photo(2))).strength < 0.5
+    assert agreement(with_photo, post(FESTIVAL, attached=PHOTO)).strength == 1
 
 
 def test_the_fetcher_retries_caches_and_caps(monkeypatch):

@@ -101,17 +101,27 @@ def _bands(by_row: list[Row], gutter: float) -> list[tuple[list[Line], list[Line
     """Runs of rows, each as its left and right column, or whole where it is not two columns of prose."""
     bands: list[tuple[list[Line], list[Line]]] = []
     for crossed, run in groupby(by_row, key=lambda row: any(line.left < gutter < line.right for line in row)):
-        band = list(run)
-        left = [line for row in band for line in row if line.left < gutter]
-        right = [line for row in band for line in row if line.left >= gutter]
-        abreast = sum(row[0].left < gutter <= row[-1].left for row in band)
-        if not crossed and abreast and _flows(left) and _flows(right):
-            bands.append((left, right))
-        elif bands and not bands[-1][1]:
-            bands[-1][0].extend(left + right)
-        else:
-            bands.append((left + right, []))
+        for band in _parted_at_blank_space(list(run)):
+            left = [line for row in band for line in row if line.left < gutter]
+            right = [line for row in band for line in row if line.left >= gutter]
+            after_columns = bool(bands and bands[-1][1])
+            is_abreast = any(row[0].left < gutter <= row[-1].left for row in band)
+            is_prose = is_abreast and _flows(left) and _flows(right)
+            in_columns = not crossed and (is_prose or (after_columns and not _table(band)))
+            if not bands or in_columns != after_columns:
+                bands.append(([], []))
+            bands[-1][0].extend(left)
+            bands[-1][int(in_columns)].extend(right)
     return bands
+
+
+def _parted_at_blank_space(run: list[Row]) -> list[list[Row]]:
+    parts = [run[:1]]
+    for above, row in pairwise(run):
+        if row[0].middle - above[0].middle > 3 * row[0].size:
+            parts.append([])
+        parts[-1].append(row)
+    return parts
 
 
 def _flows(lines: list[Line]) -> bool:
@@ -158,7 +168,7 @@ def _table(run: list[Row]) -> str:
                 return ""
             text[column] = " ".join(line.text for line in cell)
         texts.append(" | ".join(text).strip())
-    return "\n".join(texts) if len(texts) >= 3 else ""
+    return "\n".join(texts) if len(texts) >= 3 and len(fullest) > 1 else ""
 
 
 def _offset(one: Row, other: Row) -> float:

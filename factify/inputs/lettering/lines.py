@@ -13,7 +13,7 @@ from PIL import ImageFont
 from factify.inputs.lettering.shapes import CLOCK, UNSPACED
 
 # Next to the text beside it, a line is faint, small or bold from these ratios on.
-FAINT, SMALL, BOLD = 0.76, 0.88, 1.22
+FAINT, SMALL, BOLD = 0.76, 0.88, 1.18
 _USER_NAME = re.compile(r"@?[a-z][a-z0-9_.]+[a-z0-9_]")
 _SPECIMEN_SIZE = 100
 
@@ -86,8 +86,30 @@ class Strip:
         self.on_photo = bool(np.median(np.abs(rim - self.ground).mean(1)) > 6)
         self.difference = np.abs(self.pixels - self.ground).mean(2)
 
-    def inked_columns(self) -> np.ndarray:
-        return np.flatnonzero(self.difference.max(0) > np.percentile(self.difference, 98) / 2)
+    def share_read(self, places: np.ndarray) -> float:
+        """The share of the ink that lies at the columns where letters were read. Emoji need not be read."""
+        columns = np.arange(self.pixels.shape[1])
+        is_read = (np.abs(columns[:, None] - places) < len(self.pixels) / 2).any(1)
+        is_colourful = np.ptp(self.pixels - self.ground, axis=2).max(0) > 100
+        counted = self._inked_columns()
+        if is_colourful[is_read].sum() < is_read.sum() / 4:
+            counted &= ~is_colourful
+        return float((counted & is_read).sum() / max(1, counted.sum()))
+
+    def looks_like_writing(self) -> bool:
+        """Writing is long, dense and of one colour, unlike icons, emoji, and the fences and windows in a photo."""
+        if self.length < (8 if self.on_photo else 4) or self._inked_columns().mean() < 0.5:
+            return False
+        colours = np.linalg.svd((self.pixels - self.ground).reshape(-1, 3), compute_uv=False)
+        return self.on_photo or bool(colours[1] < 0.15 * colours[0])
+
+    @property
+    def length(self) -> float:
+        """In its own heights."""
+        return self.pixels.shape[1] / self.pixels.shape[0]
+
+    def _inked_columns(self) -> np.ndarray:
+        return self.difference.max(0) > np.percentile(self.difference, 98) / 2
 
     def lines(self) -> list[Line]:
         """One line, or more where a name leads it or a time trails it in another style."""

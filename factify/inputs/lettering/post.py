@@ -1,160 +1,84 @@
 """Tells a post's own words from what an app draws around them, by position, size and shade and not by wording."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 
-from factify.inputs.lettering.layout import Block, is_right_below, rows
+from factify.inputs.lettering.layout import Block
 from factify.inputs.lettering.lines import Line
-from factify.inputs.lettering.shapes import (
-    CLOCK,
-    DATE,
-    ends_a_sentence,
-    is_counts,
-    is_stamp,
-    is_surely_a_stamp,
-    word_count,
-)
+from factify.inputs.lettering.screen import Screen, is_subtitle
+from factify.inputs.lettering.shapes import CLOCK, DATE, UNREAD, is_counts, is_stamp, is_surely_a_stamp, word_count
 
 
 def own_words(blocks: Sequence[Block], pixels: np.ndarray) -> list[Block]:
     """The blocks that the author wrote; all of them where the picture shows no sign of being a post or a chat."""
-    page = _Page(blocks, pixels)
-    body = page.body()
-    return (body and _Post(page, body).words()) or list(blocks)
-
-
-class _Page:
-    """What can be told about each block before the post's own style is known."""
-
-    def __init__(self, blocks: Sequence[Block], pixels: np.ndarray) -> None:
-        self.blocks = list(blocks)
-        self.labels = {block.lines[0]: block for block in blocks if len(block.lines) == 1}
-        self.rows = {line: row for row in rows([block.lines[0] for block in blocks]) for line in row}
-        self.names = {block for block in blocks if self._is_name(block, pixels)}
-
-    def body(self) -> Block | None:
-        """The first of the most prominent stretches of prose."""
-        strongest = max(block.style.contrast for block in self.blocks)
-        scores = {}
-        for block in self.blocks:
-            if word_count(block.text) < 2 or block in self.names or is_stamp(block.text) or self.is_in_bar(block):
-                continue
-            is_prose = (
-                block.is_prose and not block.table or word_count(block.text) >= 3 and self._is_under_a_name(block)
-            )
-            is_clear = block.style.contrast > 0.7 * strongest and not block.style.on_photo
-            is_subtitle = any(_is_subtitle(block, name) for name in self.names)
-            scores[block] = block.style.size * 0.4 ** sum((not is_prose, not is_clear, is_subtitle))
-        least = 0.85 * max(scores.values(), default=0)
-        return next((block for block, score in scores.items() if score >= least), None)
-
-    def is_in_bar(self, block: Block) -> bool:
-        """One of a row of buttons or counts."""
-        if block.lines[0] not in self.labels or word_count(block.text) > 3:
-            return False
-        labels = (line for line in self.rows[block.style] if line in self.labels and word_count(line.text) <= 3)
-        row = [line for line in labels if 0.8 < line.size / block.style.size < 1.25]
-        apart = row[-1].left - row[0].right > row[0].size
-        # A short message with its time at the end is two labels apart as well.
-        is_pair_of_counts = any(re.search(r"\d", line.text) for line in row) and not CLOCK.search(row[-1].text)
-        return apart and (len(row) > 2 or is_pair_of_counts)
-
-    def below(self, block: Block) -> Block | None:
-        following = self.blocks[self.blocks.index(block) + 1 :][:6]
-        return next((other for other in following if is_right_below(other.lines[0], block.lines[-1])), None)
-
-    def _is_under_a_name(self, block: Block) -> bool:
-        return any(0 < block.lines[0].top - name.style.top < 7 * name.style.size for name in self.names)
-
-    def _is_name(self, block: Block, pixels: np.ndarray) -> bool:
-        line = block.lines[0]
-        if line.is_lead:
-            return True
-        if len(block.lines) > 2 or line.on_photo or block.is_prose or not re.search(r"[^\W\d]|\ufffd", line.text):
-            return False
-        row, below = self.rows[line], self.below(block)
-        beside = [other for other in row if 0 < other.left - line.left < line.width + 3 * line.size]
-        if any(other.text.startswith("@") for other in beside):
-            return True
-        if below and below.text.startswith("@") and word_count(below.text) <= 2:
-            return True
-        if len(block.lines) > 1:
-            return False
-        is_timed = any(re.search(r"\d", other.text) and other.is_fainter_than(line) for other in beside)
-        if is_timed and below and word_count(line.text) <= 5 and line.is_bolder_than(below.style):
-            return True
-        return _starts_beside_an_avatar(line, pixels)
+    screen = Screen(blocks, pixels)
+    body = screen.body()
+    return _Post(screen, body).words() if body else list(blocks)
 
 
 class _Post:
-    """The page, seen from the paragraph that is surely the author's."""
+    """Judges every block by how it is set, next to the paragraph that is surely the author's."""
 
-    def __init__(self, page: _Page, body: Block) -> None:
-        self.page, self.body, self.style = page, body, body.style
-        self.stamps = {block for block in page.blocks if self._is_stamp(block)}
-        self.is_post = bool(page.names) or any(self._recedes(block.style) for block in self.stamps)
-        self.names = page.names | {block for block in page.blocks if self._is_sender(block)}
-        self.names = {block for block in self.names if self._is_in_column(block) or block.style.is_lead}
-        self.author = next((block for block in self._before_body() if block in self.names), None)
-        after = page.blocks[page.blocks.index(body) :]
-        has_handle = any(block.text.startswith("@") for block in self._before_body() if block in self.stamps)
-        self.is_feed = has_handle or any(block.style.is_lead or self._ends_post(block) for block in after)
+    def __init__(self, screen: Screen, body: Block) -> None:
+        self.screen, self.body, self.style = screen, body, body.style
+        place = screen.blocks.index(body)
+        before, after = screen.blocks[:place], screen.blocks[place:]
+        self.stamps = set(filter(self._is_stamp, screen.blocks))
+        names = screen.names | set(filter(self._is_sender, screen.blocks))
+        self.names = set(filter(self._is_in_column, names))
+        self.furniture = names | self.stamps | screen.buttons
+        names_above = [block for block in before if block in self.names]
+        self.author = names_above[-1] if names_above else None
+        # The app's own title and menus come before the first name, or else before the last row of buttons.
+        heads = names_above[:1] or [block for block in before if block in screen.buttons][-1:]
+        self.top = heads[0].style.top if heads else 0.0
+        has_handle = any(block.text.startswith("@") for block in before if block in self.stamps)
+        self.is_feed = has_handle or any(block.style.is_lead or self._is_footer(block) for block in after)
 
     def words(self) -> list[Block]:
-        if not self.is_post:
-            return []
-        return [block for block in self._authors_blocks() if block is self.body or self._is_written(block)]
+        if not self.screen.names and not any(self._recedes(block.style) for block in self.stamps):
+            return self.screen.blocks
+        # In a chat, every message counts.
+        candidates = self._by_the_author() if self.is_feed else self.screen.blocks
+        return [block for block in candidates if block is self.body or self._is_written(block)]
 
-    def _before_body(self) -> list[Block]:
-        return self.page.blocks[: self.page.blocks.index(self.body)][::-1]
-
-    def _authors_blocks(self) -> list[Block]:
+    def _by_the_author(self) -> Iterator[Block]:
         """In a feed, a post runs from a name to a row of counts, and goes on only under the same name."""
-        blocks = self.page.blocks
-        if not self.is_feed:
-            return blocks
-        found, is_authors = [], self.author is None
-        for block in blocks:
+        is_authors, follows_small_print = self.author is None, False
+        for block in self.screen.blocks:
             if block in self.names:
                 is_authors = self.author is not None and _letters(block) == _letters(self.author)
             elif block is self.body:
                 is_authors = True
-            elif self.author and self._ends_post(block) and block.style.top > self.style.top:
+            elif self.author and self._is_footer(block) and block.style.top > self.style.top:
                 is_authors = False
-            # A link's preview is drawn on a ground of its own.
-            is_preview = np.abs(block.style.ground - self.style.ground).max() > 8 and not self._is_in_picture(block)
-            if is_authors and not is_preview:
-                found.append(block)
-        return found
-
-    def _ends_post(self, block: Block) -> bool:
-        counts = block in self.stamps and is_counts(block.text) and not DATE.search(block.text)
-        is_footer = self.page.is_in_bar(block) or counts and word_count(block.text) > 0
-        return bool(is_footer) and not CLOCK.search(block.text) and self._is_in_column(block)
+            if is_authors and not self._is_preview(block.style, follows_small_print):
+                yield block
+            follows_small_print = self._recedes(block.style)
 
     def _is_written(self, block: Block) -> bool:
         style = block.style
-        if (
-            block in self.names | self.page.names | self.stamps
-            or self.page.is_in_bar(block)
-            or self._is_in_heading(block)
-        ):
+        if block in self.furniture or self._is_in_header(block):
             return False
         if style.is_fainter_than(self.style) and not style.on_photo:
             return len(block.lines) > 1 and word_count(block.text) >= 10
-        if block.is_prose:
-            return True
-        if style.is_smaller_than(self.style) or not re.search(r"\w\w|\ufffd", block.text) or self._is_above_post(block):
+        return block.is_prose or self._is_written_fragment(block)
+
+    def _is_written_fragment(self, block: Block) -> bool:
+        """Whether a few words are the post's, like a heading or a list's item, and not a button or a sign."""
+        style, count = block.style, word_count(block.text)
+        if style.is_smaller_than(self.style) or not re.search(rf"\w\w|{UNREAD}", block.text):
             return False
-        if style.on_photo and not self.style.on_photo and word_count(block.text) < 3:
+        if style.top < self.top or (self.is_feed and not self._is_in_column(block)):
             return False
-        if not word_count(block.text) and len(self.page.rows[block.lines[0]]) > 1:
+        if style.on_photo and not self.style.on_photo and count < 3:
             return False
-        is_button = style.coloured and not self.style.coloured and not re.search("[#@]", block.text)
-        return not (is_button and not block.text.isupper())
+        if not count and len(self.screen.rows[block.lines[0]]) > 1:
+            return False
+        is_link = style.coloured and not self.style.coloured
+        return not is_link or block.text.isupper() or bool(re.search("[#@]", block.text))
 
     def _is_stamp(self, block: Block) -> bool:
         """A handle, a time, a date or a count. The same words count as written where they are set like the post."""
@@ -165,76 +89,50 @@ class _Post:
         steps = (block.lines[0].middle - self.body.lines[-1].middle, self.body.lines[0].middle - block.lines[-1].middle)
         touches_body = 0 < max(steps) < 1.65 * self.style.size
         is_like_body = touches_body and not block.style.is_bolder_than(self.style) and not is_surely_a_stamp(block.text)
-        return is_stamp(block.text) and not is_like_body and not self.style.size < 0.75 * block.style.size
+        return is_stamp(block.text) and not is_like_body and not self._towers(block.style)
 
     def _is_sender(self, block: Block) -> bool:
         """In a chat, a short bold or coloured line that is no larger than the message under it."""
-        below = self.page.below(block)
-        if block is self.body or not below or len(block.lines) > 1 or block in self.stamps or block.is_prose:
+        if block is self.body or block in self.stamps or block.is_prose or len(block.lines) > 1:
             return False
-        stands_out = block.style.is_bolder_than(self.style) or block.style.coloured and not self.style.coloured
+        stands_out = block.style.is_bolder_than(self.style) or (block.style.coloured and not self.style.coloured)
         is_heading = block.text.isupper() or block.text[-1] in ":!" or self.style.is_smaller_than(block.style)
-        follows_name = any(0 < block.style.top - name.style.top < 5 * name.style.size for name in self.page.names)
-        return stands_out and not is_heading and not follows_name
+        heads_a_message = self.screen.below[block] is not None and not self.screen.is_under_a_name(block, 5)
+        return stands_out and heads_a_message and not is_heading
 
-    def _is_in_heading(self, block: Block) -> bool:
+    def _is_footer(self, block: Block) -> bool:
+        are_counts = block in self.stamps and is_counts(block.text) and word_count(block.text) > 0
+        is_time = CLOCK.search(block.text) or DATE.search(block.text)
+        return (block in self.screen.buttons or are_counts) and not is_time and self._is_in_column(block)
+
+    def _is_preview(self, line: Line, follows_small_print: bool) -> bool:
+        """A link's title has a ground of its own, and is bold or under the site's name. A meme's words are none."""
+        has_own_ground = np.abs(line.ground - self.style.ground).max() > 8
+        is_set_apart = follows_small_print or line.is_bolder_than(self.style) or self._recedes(line)
+        is_on_a_picture = self._towers(line) or (line.on_photo and not line.is_smaller_than(self.style))
+        return bool(has_own_ground and is_set_apart and not is_on_a_picture)
+
+    def _is_in_header(self, block: Block) -> bool:
         """A button on the name's row, or a small line about the author under it."""
         style = block.style
         for name in self.names:
             is_beside = abs(style.middle - name.style.middle) < name.style.size and style.left > name.style.right
             if is_beside and not name.style.is_lead and not block.is_prose:
                 return True
-            if _is_subtitle(block, name) and (self._recedes(style) or style.size < 0.94 * self.style.size):
+            if is_subtitle(block, name) and (self._recedes(style) or style.size < 0.94 * self.style.size):
                 return True
         return False
-
-    def _is_above_post(self, block: Block) -> bool:
-        """The app's title and menus come before the first name or row of buttons, or off to one side."""
-        heads = [one for one in self._before_body() if one in self.names or self.page.is_in_bar(one)]
-        names = [one for one in heads if one in self.names]
-        start = names[-1] if names else heads[0] if heads else None
-        is_aside = self.is_feed and not self._is_in_column(block)
-        return is_aside or start is not None and block.style.top < start.style.top
 
     def _is_in_column(self, block: Block) -> bool:
         reach = 5 * self.style.size
         return self.style.left - reach < block.style.right and block.style.left < self.style.right + reach
 
-    def _is_in_picture(self, block: Block) -> bool:
-        return (
-            block.style.on_photo
-            and not block.style.is_smaller_than(self.style)
-            or self.style.size < 0.7 * block.style.size
-        )
-
     def _recedes(self, line: Line) -> bool:
         return line.is_fainter_than(self.style) or line.is_smaller_than(self.style)
 
-
-def _is_subtitle(block: Block, name: Block) -> bool:
-    first = block.lines[0]
-    is_smaller = first.size < (0.95 if first.is_fainter_than(name.style) else 0.85) * name.style.size
-    return is_right_below(first, name.style) and is_smaller and not ends_a_sentence(block.text)
+    def _towers(self, line: Line) -> bool:
+        return line.size > 1.35 * self.style.size
 
 
 def _letters(block: Block) -> str:
     return re.sub(r"\W", "", block.text).casefold()
-
-
-def _starts_beside_an_avatar(line: Line, pixels: np.ndarray) -> bool:
-    """Whether a round or square picture of two or three lines' height stands just left of the line's start."""
-    size = line.size
-    left, right = max(0, round(line.left - 7 * size)), round(line.left - 0.15 * size)
-    top, bottom = max(0, round(line.middle - 4 * size)), round(line.middle + 6 * size)
-    window = pixels[top:bottom, left : max(left, right)]
-    if not window.size:
-        return False
-    differs = (np.abs(window - line.ground).max(2) > 14).astype(np.uint8)
-    # Opening removes rules and the line that joins a thread's avatars.
-    solid = cv2.morphologyEx(differs, cv2.MORPH_OPEN, np.ones((max(2, round(size / 4)),) * 2, np.uint8))
-    for x, y, width, height, area in cv2.connectedComponentsWithStats(solid)[2][1:]:
-        is_avatar = 1.4 * size < height < 5.5 * size and 0.8 < width / height < 1.25 and area > 0.5 * width * height
-        is_at_its_top = 0 < line.middle - (top + y) < max(0.56 * height, size)
-        if is_avatar and is_at_its_top and line.left - (left + x + width) < 2 * size:
-            return True
-    return False

@@ -41,13 +41,12 @@ def read_lines(pixels: np.ndarray, field: str) -> tuple[list[Line], np.ndarray]:
 def _strips(pixels: np.ndarray, boxes: np.ndarray) -> list[Strip]:
     read = [_read(pixels, _with_its_ends(pixels, box, boxes)) for box in boxes]
     strips = [strip for strip, sureness in read if sureness >= LEGIBLE and strip.words]
-    doubtful = [strip for strip, sureness in read if sureness < LEGIBLE and _length(strip) >= 1.5]
+    doubtful = [strip for strip, sureness in read if sureness < LEGIBLE and strip.length >= 1.5]
     for strip, words in zip(doubtful, read_devanagari([strip.pixels for strip in doubtful]), strict=True):
-        # Shorter ones are icons, and on a photo they are fences and windows.
-        if words or _length(strip) >= (8 if strip.on_photo else 4):
+        if words or strip.looks_like_writing():
             strip.words = [_with_latin_figures(strip, word) for word in words] or [
                 Word(UNREAD, 0, strip.pixels.shape[1])
-            ] * round(_length(strip) / 1.8)
+            ] * round(strip.length / 1.8)
             strips.append(strip)
     return strips
 
@@ -84,10 +83,6 @@ def _with_latin_figures(strip: Strip, word: Word) -> Word:
     again, sureness = _read(strip.pixels.astype(np.uint8), box)
     text = "".join(one.text for one in again.words)
     return word._replace(text=text) if sureness > 0.9 and text.isascii() else word
-
-
-def _length(strip: Strip) -> float:
-    return strip.pixels.shape[1] / strip.pixels.shape[0]
 
 
 def _find(pixels: np.ndarray, field: str) -> np.ndarray:
@@ -176,11 +171,9 @@ def _read(pixels: np.ndarray, box: np.ndarray) -> tuple[Strip, float]:
     places = (np.array(steps) + 0.5) * READ_STEP * height / READ_HEIGHT
     centre = box.mean(0)
     strip = Strip(crop, (centre[0] - width / 2, centre[1] - height / 2), _words(text, places, height))
-    inked = strip.inked_columns()
-    if not strip.words or not len(inked) or _VIETNAMESE.search(text):
+    if not strip.words or _VIETNAMESE.search(text):
         return strip, 0.0
-    explained = np.abs(inked[:, None] - places).min(1) < 0.5 * height
-    return strip, answer.scores[0] * (1.0 if strip.on_photo else float(explained.mean()))
+    return strip, answer.scores[0] * (1.0 if strip.on_photo else strip.share_read(places))
 
 
 def _words(text: str, places: np.ndarray, height: int) -> list[Word]:
