@@ -32,7 +32,6 @@ def files(folder, paragraphs, blanks):
     pages = (lines(50, 100, *wrapped[start : start + 50]) for start in range(0, len(wrapped), 50))
     yield "pdf", pdf_file(folder / "a.pdf", *pages)
     yield "blank_paragraphs", word_file(folder / "a.docx", "<w:p/>" * blanks + paragraph("End."))
-    yield "blank_paragraphs_past_the_limit", word_file(folder / "a.docx", "<w:p/>" * 10 * blanks)
 
 
 def measured(path):
@@ -51,4 +50,6 @@ if __name__ == "__main__":
             paragraphs = list(filter(None, (prose * 10)[: times * given.characters].splitlines()))
             for name, path in files(Path(folder), paragraphs, times * given.blanks):
                 figures.setdefault(name, []).append(measured(path))
+        # Nearly the most markup that a Word file may unpack to.
+        figures["past_the_limit"] = measured(word_file(Path(folder, "a.docx"), "<w:p/>" * 33_000_000))
     record("source_files", figures)

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from factify import InputError
 from factify.inputs.documents.read import read_document, read_source
+from factify.passages.sentences import sentence_texts
 from tests.source_files import lines, pdf_file, rule, text
 
 NORTH = "The north pier was inspected in May and was found to be safe for all foot passengers and for light vehicles."
@@ -43,7 +44,8 @@ def test_prose_is_the_same_in_any_columns_and_pages(tmp_path_factory, width, dep
         + text(300, 760, f"Page {start // across + 1}")
         for start in range(0, len(columns), across)
     ]
-    assert read_source(pdf_file(tmp_path_factory.getbasetemp() / "prose.pdf", *pages)) == f"Yearly report\n{prose}"
+    found = read_source(pdf_file(tmp_path_factory.getbasetemp() / "prose.pdf", *pages))
+    assert sentence_texts(found) == ["Yearly report", *[NORTH, SOUTH] * 4]
 
 
 def test_a_sentence_goes_on_past_a_footnote_and_a_header(read):
@@ -51,6 +53,12 @@ def test_a_sentence_goes_on_past_a_footnote_and_a_header(read):
     first = lines(50, 600, *start) + text(50, 660, "1 Inspected by divers.", 7) + text(300, 760, "41")
     second = text(50, 40, "Piers and harbours") + lines(50, 110, end) + text(300, 760, "42")
     assert read(first, second) == f"{NORTH}\n1 Inspected by divers.\nPiers and harbours"
+
+
+def test_a_footer_is_not_the_end_of_a_sentence(read):
+    *start, end = textwrap.wrap(NORTH, 40)
+    first = lines(50, 660, *start) + text(50, 750, "www.harbour.example") + text(400, 750, "Keep this copy.")
+    assert read(first, text(50, 110, end)) == f"{NORTH}\nwww.harbour.example\nKeep this copy."
 
 
 def test_headings_and_list_items_keep_their_lines(read):
@@ -134,6 +142,14 @@ def test_wrapped_cells_of_a_ruled_table_are_not_columns_of_prose(read):
     page = "".join(rule(40, top, 580, top) for top in tops) + "".join(rule(x, 200, x, 320) for x in (40, 310, 580))
     for top, pair in zip(tops, cells, strict=False):
         page += "".join(lines(45 + 270 * n, top + 12, *textwrap.wrap(cell, 40)) for n, cell in enumerate(pair))
+    assert read(page) == "\n".join(" | ".join(pair) for pair in cells)
+
+
+def test_wrapped_cells_with_no_rules_are_a_table_too(read):
+    cells = [("Claim", "Finding"), (NORTH, SOUTH), (SOUTH, NORTH)]
+    page = ""
+    for top, pair in zip([200, 220, 264], cells, strict=True):
+        page += "".join(lines(45 + 270 * n, top, *textwrap.wrap(cell, 40)) for n, cell in enumerate(pair))
     assert read(page) == "\n".join(" | ".join(pair) for pair in cells)
 
 

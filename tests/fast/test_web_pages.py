@@ -131,9 +131,10 @@ def test_unclosed_tags_do_not_lose_the_ending(count):
         ('<noscript>You need to enable JavaScript.</noscript><div id="root"></div>', "no text in it"),
         ("<div>Loading…</div><script>start()</script>", "no text in it"),
         ("<div>" * 10_001, "nested over 10,000 deep"),
+        ("<p>" + "".join(f"<b id={n}>" for n in range(2_000)) + "<p>x" * 2_000, "too many tags open"),
         ("<br>" * 1_000_001, "over 1,000,000 tags"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_page_that_cannot_be_read_is_refused(tmp_path, markup, message):
     (tmp_path / "a.html").write_text(markup, encoding="utf-8")

@@ -10,6 +10,8 @@ from factify.inputs.documents.document import Unreadable
 MOST_COLUMNS = 200
 # A table with a longer cell, which is also a good part of the whole, lays out a page and holds no data.
 LONGEST_CELL = 1_000
+LONGEST_SPANNING_HEADING = 200
+TOO_LARGE = "has a table that is too large to read; use a part of it"
 
 
 @dataclass(slots=True)
@@ -49,7 +51,7 @@ def table_blocks(rows: Sequence[Sequence[Cell]]) -> list[str]:
         return titles + [": ".join(cell.text.rstrip(":") for cell in row if cell.text) for row in rows] + nested
     width = max(sum(cell.columns for cell in row) for row in rows)
     if width * len(rows) > limits.DOCUMENT_CHARACTERS // 3:
-        raise Unreadable("has a table that is too large to read; use a part of it")
+        raise Unreadable(TOO_LARGE)
     grid = [_spread(row, width) for row in rows]
     if len(rows) > 2 and _has_two_header_rows(rows[0], rows[1]):
         grid[:2] = [[f"{upper} {lower}".strip() if upper != lower else upper for upper, lower in _stacked(rows, grid)]]
@@ -71,7 +73,8 @@ def _spread(row: Sequence[Cell], width: int) -> list[str]:
 
 def _has_two_header_rows(upper: Sequence[Cell], lower: Sequence[Cell]) -> bool:
     divided = any(cell.columns > 1 for cell in upper) and len(lower) > len(upper)
-    return divided and (lower[0].continues or not lower[0].lines or all(cell.is_header for cell in lower))
+    is_short = all(len(cell.text) <= LONGEST_SPANNING_HEADING for cell in upper)
+    return divided and is_short and (lower[0].continues or not lower[0].lines or all(cell.is_header for cell in lower))
 
 
 def _stacked(rows: Sequence[Sequence[Cell]], grid: list[list[str]]) -> Iterable[tuple[str, str]]:

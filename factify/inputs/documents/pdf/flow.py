@@ -11,13 +11,12 @@ from statistics import median
 from factify.inputs.documents.grids import Cell, joined, table_blocks
 from factify.inputs.documents.lines import is_page_number
 from factify.inputs.documents.pdf.hyphens import BREAK, unbroken
-from factify.inputs.documents.pdf.rows import LIST_MARK
+from factify.inputs.documents.pdf.rows import LIST_MARK, breaks_off
 from factify.inputs.documents.pdf.shapes import Column, Line, Part, Table
 
 _CLOSED = re.compile(r"""[.!?:।。！？؟]["'”’)]*(?: ?\[[^\]]{1,12}\])*$""")
 _LABELLED = re.compile(r"[^\s:]+(?: [^\s:]+){0,3}: ")
 _CAPTION = re.compile(r"(?:Fig\.?|Figure|Table|Chart|Photo) ?\d+[.:]", re.IGNORECASE)
-_JOINING_WORDS = frozenset("the a an of and or to in on at by for with from that".split())
 # How many notes, captions and headers a sentence may pass over to find its end.
 MOST_PASSED_OVER = 30
 # A line of this many characters was wrapped, if it is full, whatever the next one starts with.
@@ -122,7 +121,7 @@ def _left_open(blocks: list[_Paragraph | Table], ending: _Paragraph) -> _Paragra
     """The paragraph that another goes on with, past captions, margins and text in a smaller size, such as notes."""
     line = ending.lines[0]
     starts_small = line.text[:1].islower()
-    is_prose = starts_small or len(ending.lines) > 1 or _CLOSED.search(line.text)
+    is_prose = _CLOSED.search(line.text) or (not line.in_margin and (starts_small or len(ending.lines) > 1))
     if not is_prose or _opens_an_item(line) or _is_caption(ending):
         return None
     recent = [block for block in blocks[:-MOST_PASSED_OVER:-1] if isinstance(block, Table) or not _is_caption(block)]
@@ -135,7 +134,8 @@ def _open_among(latest_first: list[_Paragraph | Table], line: Line) -> _Paragrap
     starts_small = line.text[:1].islower()
     for block in latest_first:
         if isinstance(block, _Paragraph) and _are_one_size(block.lines[-1], line):
-            is_open = not _CLOSED.search(block.lines[-1].text)
+            is_footer = line.in_margin and line.baseline > block.lines[-1].baseline
+            is_open = not _CLOSED.search(block.lines[-1].text) and not is_footer
             is_likely = starts_small and (len(block.lines) > 1 or block is latest_first[0])
             return block if is_open and (block.is_full or is_likely) else None
         if not starts_small and (isinstance(block, Table) or block.lines[-1].size > line.size):
@@ -195,7 +195,7 @@ def _is_wrapped(column: Column, number: int, prose_edge: float) -> bool:
         return False
     if len(upper.text) >= LONG_LINE or upper.right + room > prose_edge:
         return is_full
-    return is_full and upper.text.rpartition(" ")[2] in _JOINING_WORDS
+    return is_full and (upper.text[0].islower() or breaks_off(upper.text))
 
 
 def _is_full(line: Line, near: Sequence[Line], room: float) -> bool:

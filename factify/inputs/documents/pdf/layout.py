@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from factify.inputs.documents.lines import is_page_number
-from factify.inputs.documents.pdf.rows import PHRASE_GAP, Phrase, Row, rows_of
+from factify.inputs.documents.pdf.rows import PHRASE_GAP, Phrase, Row, breaks_off, rows_of
 from factify.inputs.documents.pdf.shapes import RIGHT_TO_LEFT, Drawings, Part, Word
 from factify.inputs.documents.pdf.tables import crossing_rules, table_of
 
@@ -95,6 +95,8 @@ class _Page:
         if _is_chance(divided, strip):
             return None
         left, right = self._sides(band, middle)
+        if len(right) == 1 and not _is_left_over(right[0], left):
+            return None
         if self._are_columns(left, right, divided, strip):
             last = strip.first + _columns_end(band, middle)
             sections = _sections(rows[strip.first : last])
@@ -124,7 +126,11 @@ class _Page:
         beside = [
             [row for row in side if top - row.size < row.baseline < bottom + 3 * row.size] for side in (left, right)
         ]
-        if all(map(_flows, beside)) or _are_twins(*beside):
+        if _are_twins(*beside):
+            return True
+        if _start_together(divided) or _is_header(divided[0]):
+            return False
+        if all(map(_flows, beside)):
             return True
         if len(divided) < 0.4 * min(len(left), len(right)):
             return True
@@ -165,7 +171,7 @@ def _strips(rows: Sequence[Row]) -> list[_Strip]:
         running = list(going_on.values())
         for strip in running:
             key = strip.first, round(strip.right) if strip.on_right else 0
-            if strip.worth[0] > 1 and (key not in best or strip.worth > best[key].worth):
+            if strip.on_left > 1 and strip.on_right and (key not in best or strip.worth > best[key].worth):
                 best[key] = strip
     return sorted(best.values(), key=lambda strip: strip.worth, reverse=True)[:3]
 
@@ -191,9 +197,32 @@ def _flows(rows: Sequence[Row]) -> bool:
 
     def runs_on(upper: Row, lower: Row) -> bool:
         is_full = len(upper.text) > 12 and (len(lower.phrases) > 1 or upper.right > (margin + lower.right) / 2)
-        return is_full and lower.text[:1].isalpha() and not lower.text[0].isupper()
+        is_mid_sentence = upper.text[:1].islower() and upper.text[-1].isalpha()
+        starts_small = lower.text[:1].isalpha() and not lower.text[0].isupper()
+        return is_full and (starts_small or is_mid_sentence or breaks_off(upper.text))
 
     return sum(runs_on(upper, lower) for upper, lower in pairwise(lines)) >= 0.35 * (len(lines) - 1)
+
+
+def _start_together(divided: Sequence[Row]) -> bool:
+    """A table's cells start afresh on the same rows. The sentences of two columns seldom do."""
+    openings = ([row.text_of(phrase.words)[:1] for phrase in row.phrases] for row in divided)
+    fresh = sum(all(letter.isupper() or letter.isdigit() for letter in letters) for letters in openings)
+    return fresh >= max(3, len(divided) / 3)
+
+
+def _is_header(row: Row) -> bool:
+    """Three or more short labels, far apart and unevenly spaced. Headings over columns of prose are evenly spaced."""
+    if len(row.phrases) < 3 or any(len(phrase.words) > 2 or phrase.words[0].text.islower() for phrase in row.phrases):
+        return False
+    steps = [after.left - before.left for before, after in pairwise(row.phrases)]
+    return min(steps) > 5 * row.size and max(steps) > 1.15 * min(steps)
+
+
+def _is_left_over(row: Row, column: Sequence[Row]) -> bool:
+    """Whether one line, level with the top of a column of prose, is the end of that column's last sentence."""
+    is_level = abs(row.baseline - column[0].baseline) < row.size / 2
+    return is_level and row.text.endswith(".") and column[-1].text[-1:].isalnum() and len(column) > 2 and _flows(column)
 
 
 def _are_twins(left: Sequence[Row], right: Sequence[Row]) -> bool:

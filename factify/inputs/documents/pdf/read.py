@@ -20,10 +20,11 @@ from factify.inputs.documents.pdf.shapes import Line, Part, Table
 from factify.inputs.documents.pdf.words import PageContent, content_of, picture_of
 
 MOST_SCANNED_PAGES = 50
-MOST_PAGE_CHARACTERS = 200_000
 SCAN_DOTS_PER_INCH = 150
 # A scan can carry a little real text, such as a court's stamp.
 LONGEST_STAMP = 200
+# A page with less than this has no text of its own to speak of.
+LONGEST_LABEL = 20
 _NOT_LETTERS = re.compile("[\0-\x1f\ue000-\uf8ff\ufffd]")
 
 # PDFium must not be entered by two threads at once. It is let go between pages, so that a long file holds nobody up.
@@ -33,15 +34,20 @@ _PDFIUM = threading.RLock()
 def read_pdf(path: Path) -> Document:
     with _opened(path) as (pdf, count):
         pages: list[list[Part]] = []
-        scans, characters = [], 0
+        # How many legible characters of its own each scanned page has.
+        scans: dict[int, int] = {}
+        characters = 0
         for number in range(count):
             content = _content(pdf, number)
-            characters += sum(len(word.text) + 1 for word in content.words)
+            text = " ".join(word.text for word in content.words)
+            characters += len(text)
             if characters > limits.DOCUMENT_CHARACTERS:
                 raise Unreadable(f"has over {limits.DOCUMENT_CHARACTERS:,} characters; use a part of it")
-            if _is_scan(content):
-                scans.append(number)
-            if len(scans) > max(MOST_SCANNED_PAGES, number / 2) and characters < LONGEST_STAMP * len(scans):
+            if _is_garbled(text):
+                scans[number] = 0
+            elif _is_scan(content, text):
+                scans[number] = len(text)
+            if len(scans) > MOST_SCANNED_PAGES and characters < LONGEST_LABEL * len(scans):
                 raise Unreadable(f"has over {MOST_SCANNED_PAGES} scanned pages; use a part of it")
             turned: list[Part] = [[Line(finished(content.turned), in_margin=True)]] if content.turned else []
             pages.append(parts_of(content.words, content.drawings, content.height) + turned)
@@ -81,36 +87,43 @@ def _content(pdf: pypdfium2.PdfDocument, number: int) -> PageContent:
             return content_of(page, struck)
 
 
-def _is_scan(content: PageContent) -> bool:
-    """Whether a page's words are in a picture, drawn as outlines, or in a font that does not name its letters."""
-    text = "".join(word.text for word in content.words)
-    if len(_NOT_LETTERS.findall(text)) > len(text) / 3:
-        return True
+def _is_garbled(text: str) -> bool:
+    """As from a font that does not name its letters."""
+    return len(_NOT_LETTERS.findall(text)) > len(text) / 3
+
+
+def _is_scan(content: PageContent, text: str) -> bool:
+    """Whether a page's words are in a picture, or drawn as outlines."""
     pictured = content.drawings.picture_area / max(1, content.width * content.height)
-    if len(text) < LONGEST_STAMP / 10:
+    if len(text) < LONGEST_LABEL:
         return pictured > 0.1 or content.drawings.curves > 100
     return len(text) < LONGEST_STAMP and pictured > 0.5
 
 
-def _read_scans(pdf: pypdfium2.PdfDocument, scans: list[int], pages: list[list[Part]], name: str) -> tuple[str, ...]:
+def _read_scans(
+    pdf: pypdfium2.PdfDocument, scans: dict[int, int], pages: list[list[Part]], name: str
+) -> tuple[str, ...]:
     """Puts what is recognised in place of each scanned page, and returns what the user should know of it."""
     if not scans:
         return ()
     from factify.inputs.ocr import read_page
 
-    read, unread = [], scans[MOST_SCANNED_PAGES:]
-    for number in scans[:MOST_SCANNED_PAGES]:
+    read: list[int] = []
+    tried, unread = list(scans)[:MOST_SCANNED_PAGES], list(scans)[MOST_SCANNED_PAGES:]
+    for number in tried:
         with _PDFIUM, closing(pdf[number]) as page:
             picture = picture_of(page, SCAN_DOTS_PER_INCH)
         try:
             text = read_page(picture, f'page {number + 1} of "{name}"')
         except InputError:
-            if len(scans) == len(pages) and not read and number == scans[:MOST_SCANNED_PAGES][-1]:
+            if len(scans) == len(pages) and not read and number == tried[-1]:
                 raise
             unread.append(number)
-        else:
+            continue
+        # A slide's own words over a photo are better than the same words recognised.
+        if len(text) > scans[number] + LONGEST_LABEL * bool(scans[number]):
             pages[number] = _recognised_parts(text)
-            read += [number] * bool(text)
+            read.append(number)
     notes = {
         f'In "{name}", the text of {_listed(read)} was recognised from a picture; check its names and figures.': read,
         f'In "{name}", the scanned {_listed(unread)} could not be read; add that text by hand if it matters.': unread,

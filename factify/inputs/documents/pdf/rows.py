@@ -19,6 +19,7 @@ _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")
 # TeX draws an accent and then the letter under it.
 _ACCENTS = {"´": "\u0301", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c"}
 _LOOSE_ACCENT = re.compile("([´¨ˆ˜ˇ])([aeiıou])")
+_JOINING_WORDS = frozenset("the a an of and or to in on at by for with from that is was were".split())
 _LEADERS = ({"."}, {"_"}, {"…"}, {"·"})
 _SYMBOL_BULLET = re.compile("^[\uf000-\uf0ff]")
 
@@ -54,8 +55,8 @@ class Row:
 
     def text_of(self, words: Sequence[Word]) -> str:
         pieces = []
-        for before, word in pairwise([None, *words]):
-            gap = (word.left - before.right) / self.size if before else 0
+        for before, word in pairwise([words[0], *words]):
+            gap = (word.left - before.right) / self.size
             pieces += [" " * (word.after_space or gap > SPACE), self._shifted(word)]
         text = _SYMBOL_BULLET.sub("•", finished("".join(pieces)))
         text = _LOOSE_ACCENT.sub(_accented, text)
@@ -75,6 +76,11 @@ class Row:
         if lift > (0.15 if is_small else 0.3):
             return raised(word.text)
         return lowered(word.text) if is_small and lift < -0.08 else word.text
+
+
+def breaks_off(line: str) -> bool:
+    """Whether a line ends on a word that no heading or cell would."""
+    return line.rpartition(" ")[2] in _JOINING_WORDS
 
 
 def rows_of(words: Iterable[Word], uprights: Sequence[Rule]) -> list[Row]:

@@ -142,7 +142,7 @@ def _with_headings_over_their_cells(columns: list[Extent], rows: Sequence[Row]) 
 
 def _spanning_headings(row: Row, columns: Sequence[Extent], walls: Sequence[Rule] = ()) -> dict[int, str]:
     """By column, the heading that stands over it and its neighbours."""
-    headings = {}
+    headings: dict[int, str] = {}
     for phrase in row.phrases:
         left = max((wall.at for wall in walls if wall.at < phrase.left), default=phrase.left)
         right = min((wall.at for wall in walls if wall.at > phrase.right), default=phrase.right)
@@ -198,7 +198,8 @@ def _wrapping(rows: Sequence[Row], lines: list[list[str]], ruled: list[bool]) ->
     for number, (cells, pitch) in enumerate(zip(lines[1:], pitches, strict=True)):
         # Rules or padding between the rows leave no doubt, unless they only part groups of rows.
         others = [other for other in pitches[max(1, number - 20) : number + 20] if other > 1.15 * pitch]
-        rows_are_marked = sum(ruled) > 1 or len(others) > 1 or (len(others) == 1 and not all(cells))
+        could_be_wrapped = not all(cells) or (cells[0][0].islower() and " " in row[0])
+        rows_are_marked = sum(ruled) > 1 or len(others) > 1 or (len(others) == 1 and could_be_wrapped)
         if ruled[number] or pitch > CELL_PITCH:
             wraps.append(False)
         elif pitch < 0.9:
@@ -214,7 +215,9 @@ def _wrapping(rows: Sequence[Row], lines: list[list[str]], ruled: list[bool]) ->
 def _are_two_rows(upper: list[str], lower: list[str]) -> bool:
     """Two lines that each have a figure in the same column, or that each start every cell afresh."""
     pairs = list(zip(upper, lower, strict=True))
-    is_afresh = all(above and below and not below[0].islower() for above, below in pairs)
+    # After a short label in the first column, the other cells may be in small letters.
+    telling = lower[:1] if upper[0].count(" ") < 2 else lower
+    is_afresh = all(upper + lower) and not any(cell[0].islower() for cell in telling)
     return is_afresh or any(_is_figure(above) and _is_figure(below) for above, below in pairs)
 
 

@@ -14,6 +14,7 @@ import pypdfium2.raw as pdfium
 from PIL import Image
 from pypdfium2 import PdfMatrix, PdfPage
 
+from factify.inputs.documents.document import Unreadable
 from factify.inputs.documents.pdf.drawings import Area, drawings_of
 from factify.inputs.documents.pdf.shapes import RIGHT_TO_LEFT, Drawings, Rule, Word
 
@@ -26,6 +27,7 @@ _PLAIN = str.maketrans(
     dict.fromkeys(_HYPHENS + "‐‑", "-") | {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"}
 )
 BLACKED_OUT = "█"
+MOST_PAGE_CHARACTERS = 200_000
 SMALLEST_LEGIBLE = 1.5
 LONGEST_SIDE_PIXELS = 2_400
 # Text whose patch of the page varies by less than this, out of 255, cannot be seen.
@@ -82,7 +84,7 @@ class _Characters:
                 turned.append(word.text)
                 continue
             is_whole = word.text in ("", BLACKED_OUT) or not self._needs_a_closer_look(word, start, end)
-            pieces = [word] if is_whole else list(self._pieces(start, end))
+            pieces = [word] if is_whole else list(self._pieces(start, end, word.size))
             pieces[0].after_space = self._text[start - 1] == " " and not pdfium.FPDFText_IsGenerated(
                 self._raw, start - 1
             )
@@ -94,6 +96,8 @@ class _Characters:
     def _read_text(self) -> str:
         """One character for each of PDFium's, so that an index into either means the same."""
         count = self._text_page.count_chars()
+        if count > MOST_PAGE_CHARACTERS:
+            raise Unreadable(f"has a page with over {MOST_PAGE_CHARACTERS:,} characters; use its text as a .txt file")
         text: str = self._text_page.get_text_range()
         if len(text) == count:
             return text
@@ -136,11 +140,12 @@ class _Characters:
             or bool(self._drawings.level and self._strikes(word))
         )
 
-    def _pieces(self, start: int, end: int) -> Iterator[Word]:
+    def _pieces(self, start: int, end: int, usual_size: float) -> Iterator[Word]:
         """The runs of a word's letters that are level with each other, less those struck out."""
-        letters = (self._word(index, index + 1, self._angle_and_size(index)[1]) for index in range(start, end))
         piece = None
-        for letter in letters:
+        for index in range(start, end):
+            size = self._angle_and_size(index)[1]
+            letter = self._word(index, index + 1, size if size >= SMALLEST_LEGIBLE else usual_size)
             middle = (letter.left + letter.right) / 2
             if any(rule.start < middle < rule.end for rule in self._strikes(letter)):
                 letter.text = ""

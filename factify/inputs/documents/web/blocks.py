@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from factify.inputs.documents.grids import MOST_COLUMNS, Cell, table_blocks
+from factify.inputs.documents.document import Unreadable
+from factify.inputs.documents.grids import MOST_COLUMNS, TOO_LARGE, Cell, table_blocks
 from factify.inputs.documents.web.outline import Box, Line, Outline
 
 # A cell that spans rows is repeated in each, if it is short enough to be their label.
 LONGEST_REPEATED = 80
+MOST_REPEATS = 500_000
 DEEPEST_TABLE = 20
 LONGEST_LABEL = 40
 
 
 def blocks_of(outline: Outline, chosen: Sequence[Line]) -> list[str]:
-    writer = _Writer(outline, set(chosen))
-    return writer.blocks(None)
+    return _Writer(outline, set(chosen)).blocks(None)
 
 
 class _Writer:
@@ -25,6 +26,7 @@ class _Writer:
         depth: dict[Box | None, int] = {None: 0}
         self._contents: dict[Box | None, list[tuple[float, Line | Box]]] = defaultdict(list)
         self._rows: dict[Box, dict[Box | None, list[Box]]] = defaultdict(lambda: defaultdict(list))
+        self._repeats = 0
         for box in outline.boxes:
             cell, table = cell_of[box.parent], table_of[box.parent]
             if box.tag == "table" and depth[cell] < DEEPEST_TABLE:
@@ -62,6 +64,9 @@ class _Writer:
             while (reaches := column in above and above[column][1] > number) or waiting:
                 if reaches:
                     cell = above[column][0]
+                    self._repeats += 1
+                    if self._repeats > MOST_REPEATS:
+                        raise Unreadable(TOO_LARGE)
                 else:
                     box = waiting.pop()
                     cell = Cell(self.blocks(box), min(box.columns, MOST_COLUMNS), is_header=box.tag == "th")

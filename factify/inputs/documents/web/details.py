@@ -23,8 +23,9 @@ def date_of(markup: str) -> str:
     """The day of first publication, where the page declares one. A date that its text only mentions is not taken."""
     from htmldate import find_date
 
-    start = markup[:DATE_SEARCH_CHARACTERS]
-    return (find_date(start, extensive_search=False, original_date=True) or "") if "<html" in start.lower() else ""
+    # htmldate would download a text that starts like an address.
+    start = f"<html>\n{markup[:DATE_SEARCH_CHARACTERS]}"
+    return find_date(start, extensive_search=False, original_date=True) or ""
 
 
 def address_of(page: LexborHTMLParser, found_at: str) -> str:

@@ -23,11 +23,14 @@ from factify.inputs.documents.web.style import Styles
 MOST_TAGS = 1_000_000
 # Parsing takes time with the square of the depth.
 MOST_OPEN_TAGS = 10_000
+# A parser opens every unclosed <b> or <font> again in each later paragraph.
+MOST_REOPENED_TAGS = 3_000_000
 CHARSET_SEARCH_BYTES = 2**16
 
 _CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*=\s*["']?\s*([\w-]{1,30})""", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]{0,30})")
 _NEEDS_NO_END = frozenset("p li dd dt tr td th option br hr img input meta link source col area wbr path a".split())
+_FORMATTING = tuple("b big code em font i nobr s small strike strong tt u".split())
 _NEEDS_SCRIPT = re.compile(r"javascript|^loading\W*$", re.IGNORECASE)
 _NO_TEXT = "is a web page with no text in it, as when a script fills it in; print the page to PDF and use that"
 
@@ -41,7 +44,10 @@ def read_web_page(path: Path, encoding: str | None = None, url: str = "") -> Doc
 
 
 def read_web_archive(path: Path, encoding: str | None = None) -> Document:
-    parts = list(email.message_from_bytes(path.read_bytes()).walk())
+    try:
+        parts = list(email.message_from_bytes(path.read_bytes()).walk())
+    except RecursionError:
+        parts = []
     page = next((part for part in parts if part.get_content_type() == "text/html"), None)
     if page is None:
         raise Unreadable("is not a web archive that can be read; save the page again")
@@ -74,13 +80,17 @@ def _check_size(markup: str) -> None:
     if markup.count("<") > MOST_TAGS:
         raise Unreadable(f"has over {MOST_TAGS:,} tags of markup; use a part of it")
     open_tags: Counter[str] = Counter()
-    depth = 0
+    depth = copies = 0
     for closes, name in _TAG.findall(markup.lower()):
         if name not in _NEEDS_NO_END and (not closes or open_tags[name]):
             open_tags[name] += -1 if closes else 1
             depth += -1 if closes else 1
-            if depth > MOST_OPEN_TAGS:
-                raise Unreadable(f"has tags nested over {MOST_OPEN_TAGS:,} deep; print the page to PDF and use that")
+        if name in ("p", "li", "div") and not closes:
+            copies += sum(open_tags[formatting] for formatting in _FORMATTING)
+        if copies > MOST_REOPENED_TAGS:
+            raise Unreadable("leaves too many tags open; print the page to PDF and use that")
+        if depth > MOST_OPEN_TAGS:
+            raise Unreadable(f"has tags nested over {MOST_OPEN_TAGS:,} deep; print the page to PDF and use that")
 
 
 def _declared_encoding(data: bytes) -> webencodings.Encoding | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import tinycss2
@@ -50,6 +51,7 @@ class Styles:
         names = {name for node in named for key in ("class", "id") for name in (node.attributes.get(key) or "").split()}
         usual = [rule._replace(rank=(-1,)) for rule in _rules(_parse(_USUAL_RULES), names)]
         allowed = MOST_SELECTOR_TRIALS // len(page.css("*"))
+        self._inline = cache(_declarations)
         self._plain: dict[int, Declarations] = defaultdict(dict)
         self._important: dict[int, Declarations] = defaultdict(dict)
         for rule in sorted([*usual, *_rules(_parse(css), names)][:allowed], key=lambda rule: rule.rank):
@@ -64,7 +66,7 @@ class Styles:
     def of(self, node: LexborNode, inline: str | None) -> Declarations:
         style = self._plain.get(node.mem_id, {}) | self._important.get(node.mem_id, {})
         if inline:
-            plain, important = _declarations(inline[:2_000])
+            plain, important = self._inline(inline[:2_000])
             style |= plain | self._important.get(node.mem_id, {}) | important
         return style
 

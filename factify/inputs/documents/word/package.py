@@ -7,11 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from xml.parsers import expat
 
+from factify.inputs import limits
 from factify.inputs.documents.document import Unreadable
 
 # About 2,000 pages as Word writes them.
 MOST_TAGS = 4_000_000
 MOST_DEPTH = 500
+LONGEST_ELEMENT_BYTES = 8 * limits.MEGABYTE
 CHUNK_BYTES = 2**14
 DAMAGED = "is not a Word file that can be read; save it again"
 
@@ -71,7 +73,7 @@ def part_of_kind(links: dict[str, Link], kind: str) -> str:
 
 class _Parser:
     def __init__(self) -> None:
-        self.depth = 0
+        self.depth = self._characters = self._pending = 0
         self._events: list[Event] = []
         self._text: list[str] = []
         self._expat = expat.ParserCreate()
@@ -87,6 +89,10 @@ class _Parser:
             self._expat.Parse(chunk)
         except (expat.ExpatError, LookupError, ValueError):
             raise Unreadable(DAMAGED) from None
+        self._pending = 0 if self._events else self._pending + len(chunk)
+        self._characters += sum(len(event.text) for event in self._events if event.name == "t")
+        if self._characters > limits.DOCUMENT_CHARACTERS or self._pending > LONGEST_ELEMENT_BYTES:
+            raise Unreadable("has too much text to read; use a part of it")
         return self._events
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:

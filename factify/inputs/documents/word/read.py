@@ -34,7 +34,7 @@ class _WordFile:
 
     def blocks(self) -> list[str]:
         body = self._story(self._main)
-        texts = {}
+        texts: dict[tuple[str, str], list[str]] = {}
         for kind in ("footnotes", "endnotes"):
             texts |= self._story(part_of_kind(self._links, kind)).notes
         notes = []
