@@ -4,11 +4,13 @@ import zipfile
 
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageFont
 
 from factify import InputError
 from factify.inputs.archives import unpack
 from factify.inputs.documents.lines import finished, lowered, raised
 from factify.inputs.documents.read import read_document, read_download, read_source
+from factify.inputs.ocr import claim_or_its_picture_text
 from tests.source_files import pdf_file, text
 
 FACT = "The council closed the old bridge on Monday after engineers found cracks in two of its piers."
@@ -82,3 +84,12 @@ def test_a_zip_from_a_mac_keeps_its_accented_names(tmp_path):
     (tmp_path / "a.zip").write_bytes((tmp_path / "a.zip").read_bytes().replace(b"Caf__", "Café".encode()))
     unpack(tmp_path / "a.zip", tmp_path / "out")
     assert (tmp_path / "out" / "Café.png").exists()
+
+
+def test_an_empty_claim_is_read_from_its_picture():
+    meme = Image.new("RGB", (700, 200), "white")
+    with pytest.raises(InputError, match="claim is empty"):
+        claim_or_its_picture_text("", meme)
+    ImageDraw.Draw(meme).text((20, 40), "The bridge is closed\nuntil Friday", "black", ImageFont.load_default(44))
+    assert claim_or_its_picture_text(" ", meme) == "The bridge is closed until Friday"
+    assert claim_or_its_picture_text("Typed", meme) == "Typed"
