@@ -1,4 +1,4 @@
-"""Rows trained a second from `default` and from `quick`, against `paper-conv1d` in a plain fp32 loop; and the memory of a large table."""
+"""Rows trained a second, against `paper-conv1d` in a plain fp32 loop; and the memory of a large table."""
 
 import csv
 import tempfile
