@@ -1,16 +1,15 @@
 """A document cut down to its passages and the text around them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from factify.passages.context import _CELL_BORDER, _header
 from factify.passages.sentences import Span
 
 Mark = TypeVar("Mark")
 # A gap this short takes as much room to announce as to show.
 SHORTEST_GAP = 40
-_TABLE_LINE = re.compile(r"^[^|\n]*\|.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -57,19 +56,16 @@ def runs(text: str, span: Span, marks: Mapping[Span, Mark]) -> list[tuple[str, M
 
 
 def table_row(document: str, span: Span) -> TableRow | None:
-    """A passage that is a row of a table, with the header that gives its cells their meaning."""
+    """A passage that is a whole row of a table, with the header that the model read it under."""
     start, end = span
-    text = document[start:end]
-    if "|" not in text or "\n" in text:
+    borders = [border.start() for border in _CELL_BORDER.finditer(document, start, end)]
+    header = _header(document, document.rfind("\n", 0, start) + 1) if borders else []
+    if len(header) != len(borders) + 1:
         return None
-    header = _TABLE_LINE.search(document, document.rfind("\n\n", 0, start) + 1, document.rfind("\n", 0, start) + 1)
-    if not header or header[0].count("|") != text.count("|"):
-        return None
-    cells, position = [], start
-    for cell in text.split("|"):
-        cells.append((position, position + len(cell)))
-        position += len(cell) + 1
-    return TableRow([name.strip() for name in header[0].split("|")], cells)
+    cells = zip([start, *(border + 1 for border in borders)], [*borders, end], strict=True)
+    # Markdown puts a border at each end of a row.
+    columns = [(name, cell) for name, cell in zip(header, cells, strict=True) if name or cell[0] < cell[1]]
+    return TableRow([name for name, _ in columns], [cell for _, cell in columns])
 
 
 def _between(document: str, start: int, end: int, lead: int, tail: int) -> Iterator[Piece]:

@@ -20,6 +20,7 @@ from factify.report.sources_view import finding_view, sources_view
 from factify.review.importing import import_one
 from factify.studio import Studio
 from factify.ui.check_inputs import refuse_too_many
+from factify.ui.hand_over import SOURCE_TEXTS
 from factify.ui.handlers import may_review
 from factify.ui.kept import Kept
 from factify.ui.uploads import uploaded
@@ -27,6 +28,7 @@ from factify.ui.views import render
 from factify.weighing import Finding
 
 Reply = dict[str, Any]
+DEMO_LIBRARY = "the demo library, whose sources are invented"
 # Rough sizes in memory, on the high side.
 CHECK_BYTES, WORD_BYTES, NUMBER_BYTES = 50_000, 400, 32
 
@@ -42,9 +44,8 @@ class FormSource:
     picture: str = ""
 
     def read(self) -> Source:
-        facts = map(encodable, (self.id or "the document", self.document, self.title, self.url, self.date, self.rating))
-        id, document, title, url, date, rating = facts
-        return Source(id, document, title, url, date, rating, _picture(self.picture, "document"))
+        facts: dict[str, Any] = {name: encodable(getattr(self, name)) for name in SOURCE_TEXTS}
+        return Source(**facts, document_image=_picture(self.picture, "document"))
 
 
 class CheckAnswers:
@@ -62,9 +63,7 @@ class CheckAnswers:
             checked = check_given(self.studio.checker, claim, image, [source.read() for source in sources])
         else:
             library = self.studio.shelf.for_search(may_review(self.reviewer))
-            name = (
-                "the demo library, whose sources are invented" if self.studio.shelf.is_demo(library) else "the library"
-            )
+            name = DEMO_LIBRARY if self.studio.shelf.is_demo(library) else "the library"
             checked = check_in_library(self.studio.checker, claim, image, library, name)
         token = secrets.token_urlsafe(24)
         self.kept.put(token, checked, _bytes_of(checked))

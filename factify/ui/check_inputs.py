@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from factify.errors import InputError
 from factify.examples import EXAMPLES
+from factify.inputs.documents.read import read_document
 from factify.inputs.ocr import read_post
 from factify.inputs.source import Source
 from factify.sources import demo
-from factify.sources.reading import source_from_file, source_from_link
+from factify.sources.reading import source_from_document, source_from_link
 from factify.ui.hand_over import form_picture, form_source, form_values
 from factify.ui.handlers import may_review
 from factify.ui.uploads import uploaded
@@ -43,7 +44,9 @@ class CheckInputs:
 
     def open_files(self, paths: list[str]) -> Reply:
         def read(path: str) -> tuple[Source, Sequence[str]]:
-            return source_from_file(uploaded(path, "source file")), ()
+            file = uploaded(path, "source file")
+            document = read_document(file)
+            return source_from_document(file.name, document), document.notes
 
         return _opened(paths, read)
 

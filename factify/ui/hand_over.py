@@ -1,31 +1,22 @@
 """Fills the Check tab's form: with an example, or with a row or a source from another tab."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-import gradio as gr
 
 from factify.inputs.images import read_image, to_jpeg
 from factify.inputs.source import Source
 from factify.report.rendering import data_uri
-from factify.ui.handlers import UNLISTED
 from factify.ui.uploads import as_upload
 
 PREVIEW_SIDE = 640
-
-
-def open_in_check(trigger: Callable[..., Any], handler: Callable[..., str], inputs: list[Any]) -> None:
-    """`handler` returns `for_check(...)`. A tab's own script may give that to `factify.openInCheck` instead."""
-    handed = gr.Textbox(visible=False)
-    opened = trigger(handler, inputs, handed, **UNLISTED)
-    opened.success(None, handed, js="(inputs) => { factify.openInCheck(inputs); }")
+SOURCE_TEXTS = ("id", "document", "title", "url", "date", "rating")
 
 
 def for_check(
     claim: str, document: str, claim_image: bytes | None, document_image: bytes | None, name: str = ""
 ) -> str:
+    """What a tab's script gives to `factify.openInCheck`."""
     return json.dumps(form_values(claim, claim_image, Source(name, document, name, document_image=document_image)))
 
 
@@ -35,7 +26,7 @@ def form_values(claim: str, claim_image: bytes | None, source: Source) -> dict[s
 
 def form_source(source: Source) -> dict[str, Any]:
     picture = source.document_image if isinstance(source.document_image, bytes) else None
-    facts = {name: getattr(source, name) for name in ("id", "document", "title", "url", "date", "rating")}
+    facts = {name: getattr(source, name) for name in SOURCE_TEXTS}
     return facts | {"picture": _stored(picture, "document image")}
 
 

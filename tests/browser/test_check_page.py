@@ -9,7 +9,7 @@ from factify.errors import InputError
 from factify.examples import EXAMPLES
 from factify.inputs.ocr import PictureText
 from tests import tiny
-from tests.browser.chromium import LAPTOP, check, download, hand_over, wait_until
+from tests.browser.chromium import LAPTOP, check, download, hand_over, open_tab, wait_until
 from tests.conftest import running_app
 
 CLAIM, DOCUMENT = "The bridge was closed.", "The river rose. The bridge was closed on Monday. The tower did not fall."
@@ -128,6 +128,15 @@ def test_going_offline_is_an_error_that_keeps_the_inputs(scripted_app, visit):
     expect(page.locator("#claim-image img")).to_be_visible()
 
 
+def test_the_inputs_outlast_the_reload_that_follows_another_tabs_lost_connection(scripted_app, visit):
+    page = visit(scripted_app[0])
+    page.locator("#claim textarea").fill(CLAIM)
+    page.route("**/queue/data*", lambda route: route.abort("internetdisconnected"), times=1)
+    with page.expect_event("load"):
+        open_tab(page, "Model")
+    expect(page.locator("#claim textarea")).to_have_value(CLAIM)
+
+
 def test_bad_input_is_named_and_any_picture_gets_a_preview(scripted_app, visit):
     page = visit(scripted_app[0])
     check(page, "", DOCUMENT)
@@ -136,6 +145,8 @@ def test_bad_input_is_named_and_any_picture_gets_a_preview(scripted_app, visit):
     assert hand_over(page, "#claim textarea", "drop", {"report.pdf": b"%PDF"}, "application/pdf")
     expect(page.locator("#message")).to_contain_text("drop it on the document side")
     assert hand_over(page, "#header", "drop", {"report.pdf": b"%PDF"}, "application/pdf")
+    hand_over(page, "#document textarea", "drop", {"old.txt": "Le pont a été fermé.".encode("cp1252")})
+    expect(page.locator("#message")).to_contain_text("1252")
     hand_over(page, "#claim textarea", "paste", {"broken.png": b"no picture"}, "image/png")
     expect(page.locator("#message")).to_contain_text("The claim image is not a picture")
     for side, kind, media_type in (("claim", "TIFF", "image/tiff"), ("document", "HEIF", "")):

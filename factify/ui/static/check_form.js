@@ -171,7 +171,7 @@ factify.form = (() => {
   function values() {
     const { opened, others, pictures } = state;
     const sent = (source) => ({ ...source, picture: source.picture?.path ?? "" });
-    const typed = { ...opened, document: box("document").value, picture: pictures.document };
+    const typed = { ...opened, id: opened?.id || "the document", document: box("document").value, picture: pictures.document };
     if (nameOf(opened) && typed.document !== opened.document) typed.title = `${nameOf(opened)} (edited)`;
     const sources = typed.document.trim() || typed.picture ? [typed, ...others] : others;
     return { claim: box("claim").value, picture: pictures.claim?.path ?? "", sources: sources.map(sent) };

@@ -78,6 +78,8 @@ window.factify = (() => {
 
   // Through Gradio's queue, but not its client, which reloads the page when a connection drops.
   async function ask(endpoint, action, values, signal) {
+    // A request tries a failed download again.
+    if (document.querySelector("#banner .error")) followLoading(document.querySelector("#banner"));
     const { event_id } = JSON.parse(await post(`call/${endpoint}`, [JSON.stringify({ action, values })]));
     const events = await request(`call/${endpoint}/${event_id}`, { signal });
     const [, kind, data] = events.trimEnd().split("\n\n").at(-1).match(/^event: (\w+)\ndata: (.*)/s) ?? [];
