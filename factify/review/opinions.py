@@ -104,14 +104,21 @@ class Said:
 
     def _is_new_proposal(self, item: Item) -> bool:
         if self.origin == TABLE:
-            return bool(self.label) and not (
-                item.given.get("origin") == TABLE and self.agrees_with(item.given["label"])
-            )
+            return bool(self.label) and not self._is_given_already(item)
         if self.origin != MODEL or item.given.get("origin", MODEL) != MODEL:
             return False
         # A label that the item once had is an old export coming back.
         had = [record.body["label"] for record in item.history if record.kind in ("given", "prediction")]
         return not any(label == self.label or self.agrees_with(label) for label in had)
+
+    def _is_given_already(self, item: Item) -> bool:
+        if item.given.get("origin") != TABLE:
+            return False
+        # A text-only label gets its picture finding anew once a gap is filled.
+        latest = [record.kind for record in item.history if record.kind in ("given", "picture")][-1]
+        if latest == "picture":
+            return bool(item.given["label"] == self._full_label(item))
+        return self.agrees_with(item.given["label"])
 
     def _full_label(self, item: Item) -> str:
         """A text-only label takes its picture finding from the model."""

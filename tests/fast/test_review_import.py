@@ -207,6 +207,15 @@ def test_a_gap_is_filled_and_judged_again_and_equals_no_other_picture(store, tmp
     assert add(store, *rows).known == 3
 
 
+def test_a_text_only_label_gets_its_picture_finding_once_the_gap_is_filled(store, tmp_path):
+    row = table_row(0, "support", claim_image="a.png", document_image="a.png")
+    add(store, row, checker=(model := OneAnswer("Support_Multimodal")))
+    assert labels(store) == [("Support_Text", "table")]
+    tiny.photo(1).save(tmp_path / "a.png")
+    add(store, row, checker=model)
+    assert labels(store) == [("Support_Multimodal", "table")]
+
+
 @pytest.mark.parametrize(("has_id", "items"), [(True, 1), (False, 2)])
 def test_a_corrected_path_fills_the_gap_of_the_same_id(store, tmp_path, has_id, items):
     tiny.photo(1).save(tmp_path / "right.png")

@@ -122,7 +122,7 @@ def test_decisions_made_by_hand_are_copied_ahead_of_an_import(tmp_path):
     ]
 
 
-def test_a_read_only_folder_is_exported(tmp_path):
+def test_a_read_only_folder_is_exported(tmp_path, caplog):
     data, frozen = tmp_path / "live", tmp_path / "data"
     store = Store(data)
     tiny.photo(1).save(tmp_path / "a.png")
@@ -131,7 +131,7 @@ def test_a_read_only_folder_is_exported(tmp_path):
     # Copied while open, so that the decision is in the write-ahead log alone.
     shutil.copytree(data, frozen, ignore=shutil.ignore_patterns("*-shm"))
     # Permissions do not bind root, but this also keeps SQLite from writing the file that it needs in order to read.
-    (frozen / f"{DATABASE}-shm").mkdir()
+    (frozen / f"{DATABASE}-shm").symlink_to(tmp_path)
     for path in (*frozen.rglob("*"), frozen):
         path.chmod(0o555)
     try:
@@ -139,6 +139,7 @@ def test_a_read_only_folder_is_exported(tmp_path):
     finally:
         for path in (frozen, *frozen.rglob("*")):
             path.chmod(0o755)
+    assert "as it is on this disk" in caplog.text
     [row] = tiny.read_csv(tmp_path / "out" / "labels.csv")
     assert row["label_origin"] == "reviewer" and (tmp_path / "out" / row["claim_image"]).exists()
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["labels.csv", "labels_images"]
