@@ -1,12 +1,12 @@
 """The one place where pictures are decoded."""
 
+import functools
 import io
 import math
 import os
-import threading
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,7 +27,6 @@ LONG_SIDE = 1600
 LETTERING_SHORT_SIDE, LETTERING_PIXELS = 1600, 25_000_000
 # Pictures past either size are decoded one at a time, however many threads ask.
 LARGE_PIXELS, LARGE_BYTES = 4_000_000, 8 * limits.MEGABYTE
-_LARGE_TURN = threading.RLock()
 _SIZES = "factify_sizes"
 
 Size = tuple[int, int]
@@ -83,23 +82,9 @@ def shrunk(image: Image.Image, long_side: int, resample: Image.Resampling = Imag
 
 def _read(source: ImageSource, field: str, long_side: Callable[[Size], int]) -> Image.Image:
     try:
-        with ExitStack() as held:
-            if isinstance(source, Image.Image):
-                image = _within_limit(source, field)
-                size = original_size(image)
-            else:
-                if _file_size(source, field) > LARGE_BYTES:
-                    held.enter_context(_LARGE_TURN)
-                image = _open(held.enter_context(_stream(source)), field)
-                size = image.size
-                if (scale := long_side(size) / max(size)) <= 0.5:
-                    image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-            if image.width * image.height > LARGE_PIXELS:
-                held.enter_context(_LARGE_TURN)
-            if image is not source:
-                # Its pixels are freed before the next large picture's turn.
-                held.callback(image.close)
-            return _normalise(image, size, long_side(image.size))
+        if _is_large(source, field):
+            return _large_decoder(os.getpid()).submit(_decode, source, field, long_side).result()
+        return _decode(source, field, long_side)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -108,6 +93,31 @@ def _read(source: ImageSource, field: str, long_side: Callable[[Size], int]) -> 
         raise InputError(
             f"The {field} is not a picture that can be read; use a whole JPEG, PNG, WebP, GIF, AVIF or HEIC file."
         ) from None
+
+
+def _is_large(source: ImageSource, field: str) -> bool:
+    if isinstance(source, Image.Image):
+        return math.prod(source.size) > LARGE_PIXELS
+    if _file_size(source, field) > LARGE_BYTES:
+        return True
+    with _stream(source) as file:
+        return math.prod(_open(file, field).size) > LARGE_PIXELS
+
+
+@functools.cache
+def _large_decoder(process: int) -> ThreadPoolExecutor:
+    """One thread and not a lock, as the allocator keeps what each thread has freed. A forked process needs its own."""
+    return ThreadPoolExecutor(1)
+
+
+def _decode(source: ImageSource, field: str, long_side: Callable[[Size], int]) -> Image.Image:
+    if isinstance(source, Image.Image):
+        return _normalise(_within_limit(source, field), original_size(source), long_side(source.size))
+    with _stream(source) as file, _open(file, field) as image:
+        size = image.size
+        if (scale := long_side(size) / max(size)) <= 0.5:
+            image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+        return _normalise(image, size, long_side(size))
 
 
 def _legible_long_side(size: Size) -> int:

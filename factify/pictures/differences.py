@@ -124,7 +124,7 @@ def _inside_the_frame(differs: np.ndarray, covered: np.ndarray, alike: np.ndarra
         is_foreign = (other & view).sum(1) / lengths > FRAME_SHARE
         first = int(is_photo.argmax())
         if is_foreign[: first + 8].any():
-            view[: max(first, np.flatnonzero(is_foreign[: first + 8])[-1]) + 4] = False
+            view[: max(first, int(np.flatnonzero(is_foreign[: first + 8])[-1])) + 4] = False
     return shared
 
 

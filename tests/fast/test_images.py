@@ -1,4 +1,5 @@
 import struct
+import threading
 import zlib
 
 import numpy as np
@@ -9,8 +10,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter, ImageOps
 
 from factify import InputError
+from factify.inputs import images
 from factify.inputs.fetch import fetch_image
 from factify.inputs.images import LONG_SIDE, original_size, read_image, to_jpeg
+from factify.parallel import in_parallel
 from factify.pictures.keypoints import agreement
 from tests.screens import CLOSED, FESTIVAL, post
 from tests.servers import serving
@@ -46,6 +49,15 @@ def test_a_shrunk_picture_knows_its_upright_size(kind):
     assert image.size == (160, 1600)
     assert original_size(image) == original_size(read_image(image, "claim image")) == (330, 3300)
     assert original_size(image.crop((0, 0, 50, 60))) == (50, 60)
+
+
+def test_large_pictures_are_decoded_on_one_thread_however_many_ask(monkeypatch):
+    threads, normalise = set(), images._normalise
+    monkeypatch.setattr(images, "LARGE_PIXELS", 1000)
+    monkeypatch.setattr(images, "_normalise", lambda *given: threads.add(threading.get_ident()) or normalise(*given))
+    read_image(encoded(PHOTO), "claim image")
+    assert len(list(in_parallel(lambda data: read_image(data, "claim image"), [encoded(PHOTO)] * 8))) == 8
+    assert len(threads) == 1
 
 
 def test_transparency_is_white_not_black():
