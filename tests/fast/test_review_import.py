@@ -61,11 +61,11 @@ def switch(store, name, label):
     list(relabel(store, OneAnswer(label, name or "first")))
 
 
-def test_importing_again_adds_nothing_and_touches_no_decision(store, checker, tmp_path):
+def test_importing_again_adds_nothing_and_touches_no_decision(store, tmp_path):
     rows = [row | {"Category": ""} for row in tiny.make_rows(tmp_path, 4)]
     rows[1]["claim_image"], rows[2]["claim"], rows[2]["claim_image"] = "gone.jpg", "", ""
     path = tiny.write_csv(tmp_path / "in.csv", [*rows, rows[0]])
-    report = add_rows(store, read_rows(path), tmp_path, checker)
+    report = add_rows(store, read_rows(path), tmp_path, OneAnswer())
     assert (report.added, report.known, len(report.gaps), len(report.problems)) == (3, 1, 1, 1)
     assert "gone.jpg" in str(report) and "row 4: The claim is empty" in str(report)
     decide_next(Queue(store), "ana")
