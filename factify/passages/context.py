@@ -8,7 +8,7 @@ from factify.passages.sentences import Span
 # How far back a table's header or a turn's start is looked for, in lines and in characters.
 MOST_ROWS, LONGEST_TURN = 20_000, 3_000
 LONGEST_HEADING = 60
-_CELL_BORDER = re.compile(r"[|\t]")
+CELL_BORDER = re.compile(r"[|\t]")
 _SPEAKER = re.compile(r"\s*((?:[^\W\da-z][\w.'’-]*,? ?){1,5})(?:\([^()\n]{1,40}\))?:\s")
 _RULE = re.compile(r"[\s|:=+-]*")
 _CLOSING = ".!?।॥。！？؟:;,\"”’')]"
@@ -20,7 +20,7 @@ def words_in_context(document: str, sentence: Span, cleaning: str) -> list[Word]
     line_start = document.rfind("\n", max(0, start - LONGEST_TURN), start) + 1 or max(0, start - LONGEST_TURN)
     if _RULE.fullmatch(document, start, end):
         return []
-    if _CELL_BORDER.search(document, start, end) and (header := _header(document, line_start)):
+    if CELL_BORDER.search(document, start, end) and (header := header_above(document, line_start)):
         words = _row_words(document, line_start, sentence, header, cleaning)
     else:
         words = list(clean_words(document, cleaning, start, end))
@@ -33,15 +33,15 @@ def words_in_context(document: str, sentence: Span, cleaning: str) -> list[Word]
     return words
 
 
-def _header(document: str, line_start: int) -> list[str]:
+def header_above(document: str, line_start: int) -> list[str]:
     """The headings above a row. Two columns are as often names and values, which have none."""
     top = line_start
     for _ in range(MOST_ROWS):
         above = document.rfind("\n", 0, max(0, top - 1)) + 1
-        if top == 0 or not _CELL_BORDER.search(document, above, top):
+        if top == 0 or not CELL_BORDER.search(document, above, top):
             break
         top = above
-    headings = [" ".join(cell.split()) for cell in _CELL_BORDER.split(document[top:line_start].partition("\n")[0])]
+    headings = [" ".join(cell.split()) for cell in CELL_BORDER.split(document[top:line_start].partition("\n")[0])]
     is_header = sum(map(bool, headings)) >= 2 and len(headings) > 2 and max(map(len, headings)) <= LONGEST_HEADING
     return headings if is_header else []
 
@@ -49,7 +49,7 @@ def _header(document: str, line_start: int) -> list[str]:
 def _row_words(document: str, line_start: int, row: Span, header: list[str], cleaning: str) -> list[Word]:
     """Reads `North | 2 | 40` as `Pier: North; Injured: 2; Rescued: 40`."""
     start, end = row
-    borders = [border.start() for border in _CELL_BORDER.finditer(document, line_start, end)]
+    borders = [border.start() for border in CELL_BORDER.finditer(document, line_start, end)]
     words: list[Word] = []
     for column, (left, right) in enumerate(zip([line_start - 1, *borders], [*borders, end], strict=True)):
         cell = list(clean_words(document, cleaning, max(start, left + 1), right))

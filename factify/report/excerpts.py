@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from factify.passages.context import _CELL_BORDER, _header
+from factify.passages.context import CELL_BORDER, header_above
 from factify.passages.sentences import Span
 
 Mark = TypeVar("Mark")
@@ -58,8 +58,8 @@ def runs(text: str, span: Span, marks: Mapping[Span, Mark]) -> list[tuple[str, M
 def table_row(document: str, span: Span) -> TableRow | None:
     """A passage that is a whole row of a table, with the header that the model read it under."""
     start, end = span
-    borders = [border.start() for border in _CELL_BORDER.finditer(document, start, end)]
-    header = _header(document, document.rfind("\n", 0, start) + 1) if borders else []
+    borders = [border.start() for border in CELL_BORDER.finditer(document, start, end)]
+    header = header_above(document, document.rfind("\n", 0, start) + 1) if borders else []
     if len(header) != len(borders) + 1:
         return None
     cells = zip([start, *(border + 1 for border in borders)], [*borders, end], strict=True)
