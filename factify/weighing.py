@@ -14,8 +14,8 @@ from factify.labels import stance_of
 from factify.verdict import Verdict
 from factify.wording import FINDINGS
 
-# A search hit this close is about the same claim. `python -m benchmarks.library` chooses the value.
-SAME_CLAIM = 0.5
+# A search hit this close is about the same claim. `python -m benchmarks.library_fit` shows what each value gives.
+SAME_CLAIM = 0.43
 # A search always has a best hit. One below this is about something else, whatever a reader makes of it.
 SAME_SUBJECT = 0.02
 WORDS = FINDINGS | {

@@ -15,7 +15,7 @@ SUFFIXES = (".json", ".jsonld", ".jsonl", ".ndjson")
 FEED_BYTES = 300 * limits.MEGABYTE
 OPENING_BYTES = 100_000
 _MARK = re.compile(rb'[/":]ClaimReview"|"claimReview"\s*:')
-_SPACE = re.compile(r"\s*")
+_VISIBLE = re.compile(r"\S")
 
 
 def is_feed(opening: bytes) -> bool:
@@ -29,7 +29,7 @@ def feed_sources(data: bytes, name: str) -> Iterator[Source]:
         while position < len(text):
             value, position = json.JSONDecoder().raw_decode(text, position)
             yield from map(_source, _reviews(value))
-            position = _SPACE.match(text, position).end()  # type: ignore[union-attr]
+            position = following.start() if (following := _VISIBLE.search(text, position)) else len(text)
     except (ValueError, RecursionError):
         raise InputError(f'The feed "{name}" is not whole JSON in UTF-8; download it again.') from None
 

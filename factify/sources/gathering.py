@@ -18,7 +18,7 @@ from factify.inputs.pair import encodable
 from factify.inputs.source import Source
 from factify.inputs.tables.layout import Layout
 from factify.inputs.tables.locate import PICTURE_SUFFIXES
-from factify.inputs.tables.records import Record, Say
+from factify.inputs.tables.records import Record, Say, cell_text
 from factify.inputs.tables.rows import SUFFIXES, records_in
 from factify.sources import feeds
 from factify.sources.offers import Offer, Offered, Problem, WholeTable, digest, offer_of
@@ -50,7 +50,7 @@ class Gatherer:
             if isinstance(item, Mapping):
                 yield from _or_problem("the rows", self._rows(chain([item], items)))
             elif isinstance(item, Source):
-                yield offer_of(self._marked(replace(item, id=str(item.id))), str(item.id))
+                yield offer_of(self._marked(_with_facts_as_text(item)), str(item.id))
             elif isinstance(item, str) and is_link(item):
                 yield from _or_problem(item.strip(), self._link(item.strip()))
             elif isinstance(item, str | os.PathLike) and str(item):
@@ -144,6 +144,14 @@ class Gatherer:
 
     def _marked(self, source: Source) -> Source:
         return source if self.fact_checks is None else replace(source, fact_check=self.fact_checks)
+
+
+def _with_facts_as_text(source: Source) -> Source:
+    """A program may well give a number as an id, a date object, or None."""
+    facts: dict[str, Any] = {
+        name: cell_text(getattr(source, name)) for name in ("id", "title", "url", "date", "rating")
+    }
+    return replace(source, **facts)
 
 
 def _or_problem(place: str, offers: Iterator[Offered]) -> Iterator[Offered]:

@@ -82,7 +82,7 @@ class Library:
         ranked = ranking.rank(self.texts, claim, top) if claim else []
         by_text = {one.candidate.source: one for one in ranked}
         by_photo = self._photos.find(picture, top) if picture else []
-        close = [number for number, one in by_text.items() if one.closeness >= CLOSE_AS_A_PHOTO]
+        close = [number for number, one in by_text.items() if by_photo and one.closeness >= CLOSE_AS_A_PHOTO]
         # The earliest source with the photo always has a place, since it shows that an old photo is shared as new.
         order = dict.fromkeys([*close[: top - 1], *by_photo, *by_text])
         hits = []

@@ -49,7 +49,7 @@ Offered = Offer | Problem | WholeTable
 def offer_of(source: Source, place: str, unnamed: str = "") -> Offer | Problem:
     """A source with no id is known by its link, or else by its text, after the prefix `unnamed`."""
     try:
-        id = source.id or source.url.strip() or f"{unnamed}#{digest(source.title, source.document)[:12]}"
+        id = source.id or source.url.strip() or f"{unnamed}#{digest(source.title, str(source.document))[:12]}"
         picture = source.document_image
         if isinstance(picture, Image.Image):
             picture = to_jpeg(read_image(picture, "document image"))

@@ -1,6 +1,7 @@
 """Finds the sources that hold the same photo as a picture, however it was cropped, mirrored or captioned."""
 
 import threading
+from collections import Counter
 from dataclasses import dataclass
 
 import cv2
@@ -21,7 +22,7 @@ MOST_DIFFERING_BITS, BITS_SCALE = 22, 13
 SHORTLIST = 40
 TOLERANCE = 5.0
 # Matches that agree: fewer than the first happen by chance, and from the second on they hardly ever do.
-FEWEST_AGREEING, MANY_AGREEING = 5, 10
+FEWEST_AGREEING, MANY_AGREEING = 6, 10
 # Once this many pictures have been compared in full and found different, the rest are not tried.
 MOST_FALSE_LEADS = 2
 MOST_COMPARED = 20
@@ -29,7 +30,7 @@ SAME_PHOTO = 0.35
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Index:
     """Landmarks sorted by cell, with the source of each and where each cell starts."""
 
     landmarks: np.ndarray
@@ -37,7 +38,7 @@ class _Part:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, landmarks: np.ndarray, sources: np.ndarray) -> "_Part":
+    def of(cls, landmarks: np.ndarray, sources: np.ndarray) -> "_Index":
         order = np.argsort(landmarks["cell"], kind="stable")
         counts = np.bincount(landmarks["cell"], minlength=CENTRES**2)
         return cls(landmarks[order], sources[order], np.append(0, np.cumsum(counts)))
@@ -47,7 +48,7 @@ class PhotoIndex:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._loading = threading.Lock()
-        self._part = _Part.of(np.zeros(0, LANDMARK), np.zeros(0, np.int32))
+        self._index = _Index.of(np.zeros(0, LANDMARK), np.zeros(0, np.int32))
         self._last = 0
 
     def find(self, picture: Image.Image, top: int) -> list[int]:
@@ -64,7 +65,7 @@ class PhotoIndex:
         found: list[int] = []
         false_leads = 0
         for number in [*strong, *weak][:MOST_COMPARED]:
-            if number in weak and false_leads >= MOST_FALSE_LEADS or len(found) == top:
+            if len(found) == top or (number in weak and false_leads >= MOST_FALSE_LEADS):
                 break
             if self._shows(number, picture):
                 found.append(number)
@@ -74,46 +75,37 @@ class PhotoIndex:
 
     def leads(self, picture: Image.Image) -> dict[int, int]:
         """For the likeliest sources, best first, how many of their landmarks line up with the picture's."""
-        part = self._loaded()
-        if not len(part.sources):
+        index = self._loaded()
+        if not len(index.sources):
             return {}
         spots = find_spots(picture, SPOTS_ASKED)
-        return leads_among(part, spots)
+        counts = Counter(_agreeing(index, spots)) | Counter(_agreeing(index, spots.mirrored()))
+        return {number: count for number, count in counts.most_common() if count >= FEWEST_AGREEING}
 
     def _shows(self, number: int, picture: Image.Image) -> bool:
         jpeg = self._store.value("SELECT jpeg FROM pictures WHERE source = ?", number)
         return bool(jpeg) and agreement(picture, read_image(jpeg, "source's picture")).strength >= SAME_PHOTO
 
-    def _loaded(self) -> _Part:
+    def _loaded(self) -> _Index:
         """Another process may have added pictures since last time."""
         with self._loading:
             if rows := self._store.rows(
                 "SELECT source, landmarks FROM pictures WHERE source > ? ORDER BY 1", self._last
             ):
-                kept = np.isin(self._part.sources, [row[0] for row in self._store.rows("SELECT source FROM pictures")])
+                kept = np.isin(self._index.sources, [row[0] for row in self._store.rows("SELECT source FROM pictures")])
                 counts = [len(packed) // LANDMARK.itemsize for _, packed in rows]
                 landmarks = np.frombuffer(b"".join(packed for _, packed in rows), LANDMARK)
                 sources = np.repeat(np.array([number for number, _ in rows], np.int32), counts)
                 self._last = rows[-1][0]
-                self._part = _Part.of(
-                    np.append(self._part.landmarks[kept], landmarks), np.append(self._part.sources[kept], sources)
+                self._index = _Index.of(
+                    np.append(self._index.landmarks[kept], landmarks), np.append(self._index.sources[kept], sources)
                 )
-            return self._part
+            return self._index
 
 
-def leads_among(part: _Part, spots: Spots) -> dict[int, int]:
-    best: dict[int, int] = {}
-    for side in (spots, spots.mirrored()):
-        for number, count in _agreeing(part, side).items():
-            best[number] = max(count, best.get(number, 0))
-    return {
-        number: best[number] for number in sorted(best, key=lambda one: -best[one]) if best[number] >= FEWEST_AGREEING
-    }
-
-
-def _agreeing(part: _Part, spots: Spots) -> dict[int, int]:
-    asked, matched, weights = _matches(part, spots)
-    own, theirs, sources = spots.places[asked], part.landmarks[matched], part.sources[matched]
+def _agreeing(index: _Index, spots: Spots) -> dict[int, int]:
+    asked, matched, weights = _matches(index, spots)
+    own, theirs, sources = spots.places[asked], index.landmarks[matched], index.sources[matched]
     # A repost is hardly ever turned by much, and then its matches agree on the turn and on the change of size.
     turn = (theirs["angle"] - own["angle"] + np.uint8(16)) // 32
     growth = theirs["size"].astype(np.int64) - own["size"]
@@ -128,16 +120,16 @@ def _agreeing(part: _Part, spots: Spots) -> dict[int, int]:
     return counts
 
 
-def _matches(part: _Part, spots: Spots) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _matches(index: _Index, spots: Spots) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pairs of a spot and a landmark like it, and the weight of each."""
     cells = nearest_cells(spots.descriptors, CELLS_A_SPOT)
-    sizes = part.starts[cells + 1] - part.starts[cells]
+    sizes = index.starts[cells + 1] - index.starts[cells]
     affordable = sizes.cumsum(1) <= LANDMARKS_A_SPOT
     affordable[:, 0] = sizes[:, 0] <= 4 * LANDMARKS_A_SPOT
     asked, cells, sizes = np.nonzero(affordable)[0], cells[affordable], sizes[affordable]
-    matched = np.arange(sizes.sum()) + np.repeat(part.starts[cells] - sizes.cumsum() + sizes, sizes)
+    matched = np.arange(sizes.sum()) + np.repeat(index.starts[cells] - sizes.cumsum() + sizes, sizes)
     bits = np.repeat(bits_in(spots.descriptors, asked, cells), sizes)
-    differing = np.bitwise_count(bits ^ part.landmarks["bits"][matched])
+    differing = np.bitwise_count(bits ^ index.landmarks["bits"][matched])
     near = differing <= MOST_DIFFERING_BITS
     asked, weights = np.repeat(asked, sizes)[near], np.exp(-((differing[near] / BITS_SCALE) ** 2))
     # A spot that is like many, such as a letter of a caption, says little.

@@ -85,10 +85,12 @@ class TableRows:
     def _source(self, record: Record, cells: Mapping[str, str]) -> Source:
         if record.problem:
             raise InputError(record.problem)
-        facts = {name: text for name in ("title", "url", "date", "rating") if (text := cells.get(name, "").strip())}
+        facts: dict[str, Any] = {
+            name: text for name in ("title", "url", "date", "rating") if (text := cells.get(name, "").strip())
+        }
         if "date" in facts and not iso_date(facts["date"]):
             self.say(f'Some dates in "{self.name}" could not be read, and are left out; write them as 2024-03-31.')
-        source = replace(self._text(cells), id=cells.get("id", "").strip(), **facts)  # type: ignore[arg-type]
+        source = replace(self._text(cells), id=cells.get("id", "").strip(), **facts)
         if picture := cells.get("picture", "").strip():
             source = replace(source, document_image=self._picture(picture))
         return source if self.fact_checks is None else replace(source, fact_check=self.fact_checks)

@@ -20,6 +20,7 @@ from factify.ui.model_tab import ModelTab
 from factify.ui.review_tab import ReviewTab
 from factify.ui.scratch import scratch_folder
 from factify.ui.sign_in import SignInPage
+from factify.ui.sources_tab import SourcesTab
 from factify.ui.views import STATIC, page_head
 
 SESSIONS_KEPT = 200
@@ -34,6 +35,8 @@ def build(studio: Studio, downloads: Downloads) -> gr.Blocks:
         with gr.Tabs():
             with gr.Tab("Check", id="check"):
                 CheckTab(studio, downloads)
+            with gr.Tab("Sources", id="sources") as tab:
+                SourcesTab(studio, tab)
             with gr.Tab("Batch", id="batch"):
                 BatchTab(studio, downloads)
             with gr.Tab("Review", id="review") as tab:
