@@ -18,7 +18,7 @@ class WordEmbedder:
 
     def embed(self, texts):
         self.embedded += texts
-        sums = np.array([sum(map(_vector, _words(text)), _vector("")) for text in texts]).reshape(-1, WIDTH)
+        sums = np.array([sum(map(_vector, _words(text) or [text])) for text in texts]).reshape(-1, WIDTH)
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
     def token_matches(self, query, texts):

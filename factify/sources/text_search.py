@@ -32,7 +32,9 @@ class Query:
 
     @classmethod
     def of(cls, claim: str) -> "Query":
-        text = " ".join(word.text for word in clean_words(claim, "light"))
+        # Chinese comes a character at a time, and must not gain spaces.
+        words = clean_words(claim, "light")
+        text = "".join(" " * claim[word.start - 1 : word.start].isspace() + word.text for word in words).strip()
         return cls(text, stems([text])[0], encoders.embedder().embed([text])[0])
 
 
