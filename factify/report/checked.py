@@ -42,6 +42,10 @@ class Checked:
     def sources(self) -> list[Source]:
         return [*(finding.source for finding in self.findings), *self.photo_sources]
 
+    def counts(self, finding: Finding) -> bool:
+        """A search always finds something, on the claim or not, but a source that the user gave was meant."""
+        return finding.bears or finding.source.same_photo or not self.searched
+
     @property
     def sentence(self) -> str:
         if self.claim:

@@ -1,7 +1,7 @@
 """One report on a claim with all its sources and, if it is to be published, the editor's rating."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from factify.errors import InputError
@@ -13,6 +13,7 @@ from factify.report.rendering import is_web_link
 from factify.report.saving import embedded_picture, saved_page, stamp
 from factify.report.sources_view import sources_view
 from factify.verdict import CAVEAT
+from factify.weighing import Weighing
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ class Ruling:
 
 def sources_file(checked: Checked, kind: str, ruling: Ruling | None = None) -> str:
     """The text of an "html", "json" or "jsonld" file. It quotes the sources, and never holds one whole."""
-    review = claim_review(checked, ruling) if ruling else None
+    if ruling:
+        # The library may hold unpublished papers, and those that a search merely turned up must not be named.
+        checked = replace(checked, weighing=Weighing(list(filter(checked.counts, checked.findings))))
+    review = _claim_review(checked, ruling) if ruling else None
     if kind == "jsonld":
         return json.dumps(review, ensure_ascii=False, indent=1)
     picture = embedded_picture(read_image(checked.claim_image, "claim image")) if checked.claim_image else None
@@ -46,13 +50,12 @@ def sources_file(checked: Checked, kind: str, ruling: Ruling | None = None) -> s
     return saved_page("sources_report", **facts, ruling=ruling, sources=sources_view(checked))
 
 
-def claim_review(checked: Checked, ruling: Ruling) -> dict[str, Any]:
+def _claim_review(checked: Checked, ruling: Ruling) -> dict[str, Any]:
     """A schema.org ClaimReview."""
     ruling.validate()
     if not checked.claim:
         raise InputError("There is no claim to rate; type what the picture is said to show, and check again.")
     publisher = ruling.publisher.strip()
-    cited = [one.source for one in checked.findings if one.bears or one.source.same_photo or not checked.searched]
     return _without_blanks(
         {
             "@context": "https://schema.org",
@@ -64,7 +67,7 @@ def claim_review(checked: Checked, ruling: Ruling) -> dict[str, Any]:
             "itemReviewed": {"@type": "Claim", "text": checked.claim},
             "reviewRating": {"@type": "Rating", "alternateName": ruling.rating.strip()},
             "reviewBody": ruling.note.strip(),
-            "citation": [_citation(source) for source in cited],
+            "citation": [_citation(source) for source in checked.sources],
         }
     )
 

@@ -14,12 +14,10 @@ THUMBNAIL_SIDE = 240
 
 
 def sources_view(checked: Checked, with_buttons: bool = False) -> Markup:
-    # A search always finds something, but each source that the user gave is accounted for in full view.
-    idle = [number for number, one in enumerate(checked.findings) if not (one.bears or one.source.same_photo)]
     return render(
         "sources",
         checked=checked,
-        apart=idle if checked.searched else [],
+        apart=[number for number, one in enumerate(checked.findings) if not checked.counts(one)],
         quotes=[deciding_quote(one.verdict, one.source.document, context=0) for one in checked.findings],
         thumbnail=_thumbnail,
         with_buttons=with_buttons,

@@ -135,6 +135,15 @@ def test_a_published_report_has_the_editors_rating_and_every_source():
         sources_file(checked, "html", Ruling(" "))
 
 
+def test_a_search_hit_that_has_nothing_on_the_claim_is_not_named_when_publishing():
+    unrelated = Source("d", "Cats purr loudly.", "An unpublished draft")
+    checked = replace(check_given(ScriptedChecker, CLAIM, None, [SOURCES[0], unrelated]), searched="the library")
+    assert unrelated.title in sources_file(checked, "html")
+    for kind in ("html", "json", "jsonld"):
+        published = sources_file(checked, kind, Ruling("False"))
+        assert "Bulletin" in published and unrelated.title not in published
+
+
 def test_an_earlier_fact_check_that_is_opened_is_not_taken_for_support():
     earlier = Source("c", "Youth unemployment is 4.8%.", "An archive", rating="False")
     checked = check_given(ScriptedChecker, CLAIM, None, [earlier, SOURCES[0]])
