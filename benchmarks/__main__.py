@@ -11,8 +11,9 @@ import jinja2
 from benchmarks.common import RESULTS
 
 PARTS = (
-    *("quality", "baselines", "paper", "held_out", "faithfulness", "speed", "interfaces", "features"),
-    *("training", "batch_memory", "review_queue", "load", "limits", "rehearsal"),
+    *("quality", "untouched", "baselines", "paper", "changes", "post_text", "faithfulness", "library"),
+    *("speed", "interfaces", "features", "training", "source_files", "batch_memory", "review_queue"),
+    *("load", "limits", "backup", "rehearsal"),
 )
 PAGE = RESULTS.parents[1] / "docs" / "benchmarks.md"
 

@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import arguments, record
-from benchmarks.quality import five_classes
 from factify import Checker
 from factify.inputs.tables.locate import ImageLocator
 from factify.inputs.tables.rows import read_rows
@@ -14,6 +13,7 @@ from factify.review.importing import import_rows
 from factify.review.queue import Queue
 from factify.review.retrain import Retraining
 from factify.review.store import Store
+from train.api import evaluate
 
 if __name__ == "__main__":
     given = arguments(__doc__)
@@ -31,6 +31,6 @@ if __name__ == "__main__":
             queue.decide("simulated", shown.ticket, "label", answers[shown.item.content["name"]])
         retraining = Retraining(store)
         retraining.run(checker.folder)
-        after = five_classes(Checker.from_pretrained(models.folder_of(store, retraining.name)), given.data)
+        after = evaluate(table.with_name("val.csv"), models.folder_of(store, retraining.name)).scores
         lift = found / (len(wrong) * fifth / report.added)
-        record("review_queue", {"lift": lift, "f1_after": after["f1"]})
+        record("review_queue", {"lift": lift, "f1_after": after["weighted_f1"]})

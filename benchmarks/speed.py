@@ -4,6 +4,9 @@ import subprocess
 import sys
 import tracemalloc
 from statistics import fmean, median
+from unittest.mock import patch
+
+import torch
 
 from benchmarks.common import arguments, checks, median_seconds, paper_pass, peak_gigabytes, record, seconds
 from benchmarks.inputs import PICTURES, enlarged, prose
@@ -56,9 +59,8 @@ if __name__ == "__main__":
     figures["bytes_a_character"] = [python_peak(check, one) / len(one["document"]) for one in longer[:2]]
     figures["pictures"] = [median_seconds(check, [one]) / usual for one in larger]
     figures["memory"] = peak_gigabytes("-m", "factify.cli", "check", *flags(row))
-    starts = [
-        (cold("-m", "factify.cli", "check", *flags(one)), cold("-c", "from benchmarks.common import *; paper_pass()()"))
-        for one in rows[:2]
-    ]
-    figures["cold"], theirs = map(median, zip(*starts, strict=True))
-    record("speed", figures | {"cold_ratio": figures["cold"] / theirs})
+    with patch("factify.engine.base.fast_dtype", lambda _: torch.float32):
+        plain = Checker.from_pretrained("default")
+    figures["float32_ratio"] = yardstick / fmean(seconds(plain.check, **row) for row in rows[:24])
+    figures["cold"] = median(cold("-m", "factify.cli", "check", *flags(one)) for one in rows[:3])
+    record("speed", figures)

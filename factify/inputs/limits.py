@@ -1,4 +1,4 @@
-"""Every limit on input. docs/checking.md states them for users."""
+"""The limits on input that several parts share, as docs/checking.md states them. A reader keeps its own beside it."""
 
 MEGABYTE = 1_000_000
 
