@@ -168,7 +168,8 @@ class Backup(Generic[Packed]):
 
     def _read(self, names: list[str], there: dict[str, Listed]) -> set[str]:
         """Takes in these files, and returns the damaged ones."""
-        damaged, unanswered = set(), set(names)
+        damaged: set[str] = set()
+        unanswered = set(names)
         for path, data in self._remote.read(f"{self._folder}/{name}" for name in names):
             if self._stopping.is_set():
                 return damaged

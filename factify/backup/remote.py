@@ -74,7 +74,7 @@ class FileSystem:
             entries = self._files.ls(f"{self._root}/{folder}", detail=True)
         except FileNotFoundError:
             return {}
-        found = {}
+        found: dict[str, Listed] = {}
         for entry in entries:
             path = entry["name"].rstrip("/").removeprefix(f"{self._root}/")
             if path == folder:
