@@ -44,6 +44,7 @@ def test_train_push_and_load(hub, encoders, table, tmp_path, monkeypatch):
         "model.safetensors",
         "README.md",
         "results.json",
+        "seen_rows.json",
     }
     assert b"weighted F1" in repo["files"]["README.md"] and b"text_encoder." not in repo["files"]["model.safetensors"]
     monkeypatch.setenv("FACTIFY_MODEL", "team/ours")
@@ -101,7 +102,7 @@ def test_a_pushed_dataset_is_private_and_trains(hub, checker, table, tmp_path, m
         lambda _name, split: load(str(tmp_path / "copy"), split=split, cache_dir=str(tmp_path / "arrow")),
     )
     examples = load_table("team/labels").examples
-    assert repo["private"] and all(row.both_images and row.pseudo for row in examples)
+    assert repo["private"] and all(row.both_images and not row.pseudo for row in examples)
     assert [row.label for row in examples] == [row.label for row in read_rows(table)]
 
 
