@@ -44,7 +44,7 @@ def saved_page(template: str, **values: Any) -> str:
 
 
 def embedded_picture(image: Image.Image | None) -> str | None:
-    return image and data_uri(to_jpeg(image, PICTURE_SIDE))
+    return data_uri(to_jpeg(image, PICTURE_SIDE)) if image else None
 
 
 def stamp(checked: Checked) -> dict[str, str]:

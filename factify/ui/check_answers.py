@@ -93,7 +93,7 @@ class CheckAnswers:
         checked = self._checked(token)
         finding = _finding(checked, source)
         pictures = (checked.claim_image, finding.source.document_image)
-        images = [image_bytes(image, "picture") if image else None for image in pictures]
+        images = [image_bytes(image, "picture") if isinstance(image, Path | bytes) else None for image in pictures]
         store = self.studio.store()
         added = import_one(store, checked.claim, finding.source.document, images, finding.verdict, checked.model)
         return {"message": "Sent to review." if added else "This pair is already in review."}

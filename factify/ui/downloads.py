@@ -55,7 +55,7 @@ class Downloads:
 
     def sweep(self) -> None:
         for token, offer in list(self._offers.items()):
-            if offer.expires < time.monotonic() and self._offers.pop(token, None):
+            if offer.expires < time.monotonic() and self._offers.pop(token, None) is not None:
                 shutil.rmtree(offer.folder)
 
     async def _serve(self, request: Request) -> Response:
@@ -73,7 +73,7 @@ class Downloads:
 
 def _asker() -> str | None:
     request = LocalContext.request.get(None)
-    return request and (request.username or _hub_name(request.request))
+    return (request.username or _hub_name(request.request)) if request else None
 
 
 def _hub_name(request: Any) -> str | None:
