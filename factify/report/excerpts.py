@@ -31,6 +31,9 @@ class TableRow:
     header: list[str]
     cells: list[Span]
 
+    def is_headed_by(self, line: str) -> bool:
+        return CELL_BORDER.sub(" ", line).split() == " ".join(self.header).split()
+
 
 def pieces(document: str, passages: Sequence[Span], context: int) -> list[Piece]:
     """The passages in the document's order, with up to `context` characters on each side."""

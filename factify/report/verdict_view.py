@@ -39,6 +39,8 @@ def deciding_quote(verdict: Verdict, document: str, context: int = CONTEXT) -> M
     spans = [(passage.start, passage.end) for passage in shown]
     against = {(words.source.start, words.source.end): True for words in verdict.disputed if words.source}
     rows = {span: row for span in spans if (row := table_row(document, span))}
+    # A row brings its header along.
+    spans = [span for span in spans if not any(row.is_headed_by(document[slice(*span)]) for row in rows.values())]
     tables: dict[tuple[str, ...], list[object]] = {}
     for row in rows.values():
         tables.setdefault(tuple(row.header), []).append([runs(document, cell, against) for cell in row.cells])

@@ -64,6 +64,9 @@ def test_a_deciding_row_stands_under_its_header():
     document = "Notes | on nothing\n\nPiers\nPier | Injured | Rescued\nSouth | 2 | 7\nNorth |  | 40\n\nThe end."
     card = verdict_view(verdict_of("Support_Text", [passage(document, "North |  | 40")]), Pair(CLAIM, document))
     assert (texts(card, "//th"), texts(card, "//td")) == (["Pier", "Injured", "Rescued"], ["North", "", "40"])
+    both = [passage(document, "Pier | Injured | Rescued"), passage(document, "North |  | 40")]
+    card = verdict_view(verdict_of("Refute", both), Pair(CLAIM, document))
+    assert texts(card, "//*[@data-rank]") == ["North 40"]
     for pasted in ("Pier\tHurt\tSaved\nNorth\t\t40", "| Pier | Hurt | Saved |\n| - | - | - |\n| North | | 40 |"):
         row = pasted.splitlines()[-1]
         card = verdict_view(verdict_of("Refute", [passage(pasted, row)]), Pair(CLAIM, pasted))
