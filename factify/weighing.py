@@ -18,6 +18,8 @@ from factify.wording import FINDINGS
 SAME_CLAIM = 0.43
 # A search always has a best hit. One below this is about something else, whatever a reader makes of it.
 SAME_SUBJECT = 0.02
+# Below this, a hit counts only if the reader is sure that it supports or refutes the claim.
+LOOSE_MATCH = 0.2
 WORDS = FINDINGS | {
     "disagree": "Sources disagree",
     "checked_before": "Checked before",
@@ -71,7 +73,10 @@ class Finding:
     def _is_on_the_subject(self) -> bool:
         if is_off_the_subject(self.source):
             return False
-        return self.verdict.evidence_bears or stance_of(self.verdict.label) != "insufficient"
+        settles = stance_of(self.verdict.label) != "insufficient"
+        if self.source.closeness is not None and self.source.closeness < LOOSE_MATCH:
+            return settles and not self.verdict.needs_review
+        return settles or self.verdict.evidence_bears
 
     def to_dict(self) -> dict[str, Any]:
         facts = {"finding": self.finding, "checked_before": self.checked_before, "quote": self.quote}

@@ -60,7 +60,7 @@ def _search(arguments: Any) -> None:
         return
     for rank, hit in enumerate(hits, 1):
         print(f"{rank}. {'Checked before: ' * was_checked_in(hit)}{hit}")
-        for line in filter(None, (hit.passage, hit.url != hit.id and hit.url)):
+        for line in filter(None, (hit.passage, hit.url if hit.url != hit.id else "")):
             print(f"   {printable(line)}")
     if not hits:
         print("No source matches." if claim.strip() else "No source holds this photo.")

@@ -42,14 +42,14 @@ class Spots:
 def find_spots(image: Image.Image, most: int) -> Spots:
     keep_to_our_cores()
     scale = SIDE / math.sqrt(image.width * image.height)
-    size = (min(max(16, round(side * scale)), 8 * SIDE) for side in image.size)
-    grey = np.asarray(image.convert("L").resize(tuple(size), Image.Resampling.BICUBIC, reducing_gap=3.0))
+    width, height = (min(max(16, round(side * scale)), 8 * SIDE) for side in image.size)
+    grey = np.asarray(image.convert("L").resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3.0))
     detector = cv2.SIFT.create(contrastThreshold=0.01)
     # Large spots are the ones that outlast shrinking and blur.
-    found = sorted(detector.detect(grey, None), key=lambda spot: -spot.response * spot.size)[:most]
-    if not found:
+    largest = sorted(detector.detect(grey, None), key=lambda spot: -spot.response * spot.size)[:most]
+    if not largest:
         return Spots(np.zeros(0, LANDMARK), np.zeros((0, 2 * HALF), np.float32))
-    found, descriptors = detector.compute(grey, found)
+    found, descriptors = detector.compute(grey, largest)
     places = np.zeros(len(found), LANDMARK)
     places["x"], places["y"] = (np.array([spot.pt for spot in found]) * 255 / max(grey.shape)).T
     places["size"] = [SIZE_STEPS * math.log2(max(spot.size, 1)) for spot in found]

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -223,4 +223,5 @@ def signs_of(vector: np.ndarray) -> np.ndarray:
 
 
 def _source(row: sqlite3.Row) -> Source:
-    return Source(**dict(row) | {"fact_check": None if row["fact_check"] is None else bool(row["fact_check"])})
+    source = Source(**dict(row))
+    return source if source.fact_check is None else replace(source, fact_check=bool(source.fact_check))

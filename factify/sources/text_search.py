@@ -88,7 +88,8 @@ class TextIndex:
 
     def _by_words(self, query: Query, depth: int) -> list[int]:
         counts = self._counts(stem for stem in query.stems if stem not in self._stop_stems)
-        chosen, postings = [], 0
+        chosen: list[str] = []
+        postings = 0
         for stem in sorted(filter(counts.get, counts), key=counts.__getitem__)[:MOST_STEMS]:
             postings += counts[stem]
             if postings <= MOST_POSTINGS or not chosen:

@@ -5,8 +5,8 @@ import pytest
 
 from factify.errors import InputError
 from factify.inputs.source import Source
-from factify.weighing import weigh
-from tests.scripted import ScriptedChecker
+from factify.weighing import Finding, weigh
+from tests.scripted import ScriptedChecker, verdict_of
 
 CLAIM = "The ferry will stop in October."
 FOR, AGAINST = Source("for", CLAIM), Source("against", "The ferry will not stop in October.")
@@ -60,6 +60,13 @@ def test_one_line_sums_up_the_sources(sources, finding, sentence):
 )
 def test_a_restated_rumour_never_counts_as_support(source, finding):
     assert weighed(source).findings[0].finding == finding
+
+
+def test_a_loose_match_counts_only_with_a_sure_verdict():
+    def finding(closeness, unsure):
+        return Finding(replace(AGAINST, closeness=closeness), verdict_of("Refute", [], needs_review=unsure)).finding
+
+    assert [finding(0.1, True), finding(0.1, False), finding(0.9, True)] == ["none", "refute", "refute"]
 
 
 def test_the_earliest_source_with_the_photo_is_named():
