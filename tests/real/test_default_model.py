@@ -62,7 +62,7 @@ def test_pictures_as_people_have_them_match(real_checker, kind):
 
 
 def test_tiny_and_very_tall_copies_match(real_checker):
-    original = Image.open(io.BytesIO(EXAMPLES[1].images()[1])).convert("RGB")
+    original = Image.open(io.BytesIO(EXAMPLES[2].images()[1])).convert("RGB")
     tall = ImageOps.pad(original, (original.width, original.height * 12), color="white")
     for copy in (ImageOps.contain(original, (80, 80)), tall):
         assert real_checker.check(FACT, FACT, copy, original).image_match > 0.5

@@ -55,10 +55,10 @@ def _words(rows: list[dict[str, str]], scale: float) -> list[Word]:
 
 def _dark_on_light(strip: np.ndarray) -> Image.Image:
     grey = Image.fromarray(strip.astype(np.uint8)).convert("L")
-    if np.median(grey) < np.mean(grey):
+    if np.median(np.asarray(grey)) < np.asarray(grey).mean():
         grey = ImageOps.invert(grey)
     grey = grey.resize((round(grey.width * LINE_HEIGHT / grey.height), LINE_HEIGHT), Image.Resampling.BICUBIC)
-    return ImageOps.expand(grey, MARGIN, int(np.median(grey)))
+    return ImageOps.expand(grey, MARGIN, int(np.median(np.asarray(grey))))
 
 
 def _tesseract(*arguments: str, data: bytes = b"", lines: int = 1) -> str:
