@@ -32,11 +32,12 @@ def test_what_visitors_send_is_kept_within_a_limit_in_bytes(monkeypatch):
 
         first = visit()
         tracemalloc.start()
-        last = [visit() for _ in range(6)][-1]
+        last = [visit() for _ in range(16)][-1]
         gc.collect()
         held, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        assert held < 6_000_000
+        # Gradio holds up to 5 MB of the last few requests too. With no limit, the documents alone would be 16 MB.
+        assert held < 12_000_000
         assert "no longer kept" in asked(url, "check_answers", "open", token=first["token"], source=0)["error"]
         assert "Supported" in asked(url, "check_answers", "open", token=last["token"], source=0)["verdict"]
 
