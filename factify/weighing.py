@@ -199,10 +199,7 @@ def weigh(judge: Judge, claim: str, sources: Iterable[Source | str], claim_image
     given = [_as_source(source, number) for number, source in enumerate(sources, 1)]
 
     def pair(source: Source) -> Pair | InputError:
-        try:
-            return Pair.read(claim, source.document, picture, source.document_image if picture else None)
-        except InputError as error:
-            return error
+        return Pair.or_error(claim, source.document, picture, source.document_image if picture else None)
 
     findings = []
     for source, verdict in zip(given, judge(map(pair, given)), strict=True):
