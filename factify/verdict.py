@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from factify.labels import pictures_match, stance_of
-from factify.wording import finding_in_words
+from factify.wording import finding_in_words, printable
 
 CAVEAT = "This compares a claim with the source that you give it. It does not establish what is true."
 _FINDINGS = {
@@ -90,8 +90,3 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         return {"sentence": self.sentence, **asdict(self)}
-
-
-def printable(text: str) -> str:
-    """One line without control characters, which must not reach a terminal."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -9,10 +9,10 @@ from factify.inputs import limits
 from factify.inputs.fact_checks import is_brief, is_fact_check
 from factify.inputs.images import ImageSource, read_image
 from factify.inputs.pair import Pair, read_text
-from factify.inputs.source import Source, earliest, printable
+from factify.inputs.source import Source, earliest
 from factify.labels import stance_of
 from factify.verdict import Verdict
-from factify.wording import FINDINGS
+from factify.wording import FINDINGS, printable
 
 # A search hit this close is about the same claim. `python -m benchmarks.library_fit` shows what each value gives.
 SAME_CLAIM = 0.43

@@ -1,4 +1,4 @@
-"""The plain name of each finding and label, for every page, table and report."""
+"""The plain name of each finding and label, and text that is safe to print."""
 
 from factify.labels import pictures_match, stance_of
 
@@ -15,3 +15,8 @@ def finding_in_words(label: str) -> str:
 def label_in_words(label: str) -> str:
     """The finding, with what the label says of the pictures: "Supported, same photo"."""
     return finding_in_words(label) + _PICTURES[pictures_match(label)]
+
+
+def printable(text: str) -> str:
+    """One line with no control characters, which must not reach a terminal."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -8,7 +8,8 @@ from huggingface_hub import ModelCardData
 
 from factify.hub.model_files import CARD_FILE, QUICK, pinned_encoders
 from factify.model.config import FactifyConfig
-from factify.verdict import CAVEAT, printable
+from factify.verdict import CAVEAT
+from factify.wording import printable
 
 
 def write_card(folder: Path, config: FactifyConfig, results: Mapping[str, Any]) -> None:

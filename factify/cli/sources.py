@@ -44,9 +44,9 @@ def _add(arguments: Any) -> None:
 
 
 def _search(arguments: Any) -> None:
-    from factify.inputs.source import printable
     from factify.sources.shelf import backed_up_library
     from factify.weighing import was_checked_in
+    from factify.wording import printable
 
     claim = arguments.claim or " ".join(arguments.words)
     if not claim.strip() and not arguments.claim_image:

@@ -11,19 +11,14 @@ from huggingface_hub.utils import httpx
 
 from factify.errors import ModelError
 from factify.hub.model_files import (
-    CARD_FILE,
     CONFIG_FILE,
-    MODEL_FILES,
     QUICK,
-    RESULTS_FILE,
     has_preprocessing,
     has_weights,
     needed_files,
     pinned_encoders,
 )
-from factify.hub.progress import FileProgress, counting, progress
-
-__all__ = ["CARD_FILE", "MODEL_FILES", "QUICK", "RESULTS_FILE", "pinned_encoders", "progress"]
+from factify.hub.progress import FileProgress, counting
 
 DEFAULT_MODEL = Path(__file__).parents[1] / "model" / "weights"
 

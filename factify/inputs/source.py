@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from factify.inputs.images import ImageSource
+from factify.wording import printable
 
 SHORT_NAME = 80
 
@@ -50,8 +51,3 @@ class Source:
 def earliest(sources: Iterable[Source]) -> Source | None:
     """The oldest of those that have a date."""
     return min((source for source in sources if source.date), key=lambda source: source.date, default=None)
-
-
-def printable(text: str) -> str:
-    """One line with no control characters, which must not reach a terminal."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -47,7 +47,8 @@ class CompareFusion(nn.Module):
     def needs_encoder(self, keypoint_agreement: Tensor) -> Tensor:
         """False where keypoints settle the match whatever the similarities are, which saves the image encoder."""
         on_keypoints, on_similarities = self.match.weight[0, 0], self.match.weight[0, 1:]
-        return (on_keypoints * keypoint_agreement + self.match.bias).abs() - on_similarities.abs().sum() < SETTLED_ODDS
+        sway = on_similarities.abs().sum()
+        return (sway > 0) & ((on_keypoints * keypoint_agreement + self.match.bias).abs() - sway < SETTLED_ODDS)
 
 
 def picture_features(images: Encoded, keypoint_agreement: Tensor) -> Tensor:

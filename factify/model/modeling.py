@@ -13,9 +13,9 @@ from torch.nn.functional import logsigmoid
 from transformers import PreTrainedModel
 
 from factify.errors import ModelError
-from factify.hardware import use_onednn
 from factify.hub.download import local_folder
 from factify.hub.quiet import quiet_loading
+from factify.kernels import use_onednn
 from factify.model import adapters, encoders, fast_deberta
 from factify.model.attention_fusion import AttentionFusion
 from factify.model.compare_fusion import CompareFusion
@@ -109,11 +109,14 @@ class FactifyModel(PreTrainedModel):
         return self
 
     def for_training(self, device: torch.device, dtype: torch.dtype, frozen_layers: int) -> None:
-        """Casts a frozen text encoder once, not at every step, and keeps what its lowest layers need of positions."""
+        """Casts frozen encoders once, not at every step, and keeps what the lowest layers need of positions."""
         nn.Module.to(self, device)
+        nn.Module.to(self.image_encoder, dtype)
         if self.uses_fast_pass:
             fast_deberta.cast(self.text_encoder, dtype)
             self._positions = fast_deberta.project_positions(self.text_encoder, slice(frozen_layers))
+        else:
+            nn.Module.to(self.text_encoder, dtype)
 
     def train(self, mode: bool = True) -> "FactifyModel":
         super().train(mode)

@@ -13,9 +13,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel
 
-from factify.hardware import best_device, fast_dtype, use_onednn
+from factify.hardware import best_device, fast_dtype
 from factify.hub.download import local_folder
 from factify.hub.quiet import quiet_loading
+from factify.kernels import use_onednn
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"

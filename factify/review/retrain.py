@@ -81,7 +81,7 @@ class Retraining:
         self._turn = threading.Lock()
 
     def run(self, start_from: Path) -> dict[str, Any]:
-        from factify.hub.download import MODEL_FILES
+        from factify.hub.model_files import MODEL_FILES
 
         self._report("Preparing the rows")
         # Left by a run that was killed.

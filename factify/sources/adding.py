@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from factify.errors import InputError
 from factify.inputs.images import read_image, to_jpeg
-from factify.inputs.source import printable
 from factify.sources import encoders
 from factify.sources.offers import Offer, Offered, Problem, WholeTable, digest
 from factify.sources.passages import cut, under_title
 from factify.sources.store import Entry, Store
+from factify.wording import printable
 
 # Sources are saved once this many passages or seconds have gathered, which is all that a kill can cost.
 BATCH_PASSAGES, BATCH_SECONDS = 128, 2
@@ -18,6 +18,7 @@ BATCH_PASSAGES, BATCH_SECONDS = 128, 2
 EMBEDDED_PASSAGES = 2_500
 PICTURE_SIDE = 1024
 PROBLEMS_SHOWN = 20
+SAME_NAME_NOTE = "A file has the name of another source. Both are kept; if it is a new version, remove the old one."
 
 
 @dataclass
@@ -82,6 +83,9 @@ def _entry_if_new(store: Store, offer: Offer, seen: dict[str, str], report: AddR
             if offer.id_is_unique:
                 raise InputError(f'An earlier source has the id "{id[:200]}" too; give each its own.')
             id = f"{id}#{digest(offer.read().document)[:12]}"
+        if not offer.replaces and store.fingerprint(id) not in (None, offer.fingerprint):
+            id = f"{id}#{offer.fingerprint[:12]}"
+            report.note(SAME_NAME_NOTE)
         repeated, stored = id in seen, store.fingerprint(id)
         seen[id] = offer.fingerprint
         if repeated or stored == offer.fingerprint:

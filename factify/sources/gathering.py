@@ -88,7 +88,8 @@ class Gatherer:
         elif suffix in TABLE_SUFFIXES:
             yield from self._table(path, encodable(id), confined_to)
         elif suffix in PICTURE_SUFFIXES:
-            yield offer_of(Source(id, caption_of(path.name), path.name, document_image=path, fact_check=False), id)
+            offered = offer_of(Source(id, caption_of(path.name), path.name, document_image=path, fact_check=False), id)
+            yield replace(offered, replaces=not self.uploaded) if isinstance(offered, Offer) else offered
         elif suffix in READERS:
             yield self._document(path, encodable(id), picture)
         else:
@@ -102,7 +103,8 @@ class Gatherer:
 
         if picture:
             self._named.add(picture.resolve())
-        return Offer(id, digest(_hash(path), picture and _hash(picture), self.fact_checks, self.encoding), id, read)
+        fingerprint = digest(_hash(path), picture and _hash(picture), self.fact_checks, self.encoding)
+        return Offer(id, fingerprint, id, read, replaces=not self.uploaded)
 
     def _table(self, path: Path, id: str, confined_to: Path | None) -> Iterator[Offered]:
         with path.open("rb") as file:

@@ -1,10 +1,11 @@
 """Adds what a reviewer sent, in the background, so that the app goes on answering."""
 
+import functools
 import logging
 import shutil
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
 from factify.errors import FactifyError, InputError
@@ -50,29 +51,21 @@ class AddingJob:
             raise InputError("Sources are being added already; wait for that to finish, or stop it.")
         self.report, self.failure = AddReport(), ""
         self._stopping.clear()
-        given = library, files, links, fact_checks, encoding
-        threading.Thread(target=self._run, args=given, name="adding", daemon=True).start()
+        adding = functools.partial(library.adding, fact_checks=fact_checks, encoding=encoding, uploaded=True)
+        threading.Thread(target=self._run, args=(adding, files, links), name="adding", daemon=True).start()
 
     def stop(self) -> None:
         """What has been added stays."""
         if self.is_active:
             self._stopping.set()
 
-    def _run(
-        self,
-        library: Library,
-        files: Mapping[str, Path],
-        links: Sequence[str],
-        fact_checks: bool | None,
-        encoding: str | None,
-    ) -> None:
+    def _run(self, adding: Callable[..., Iterator[AddReport]], files: Mapping[str, Path], links: Sequence[str]) -> None:
         try:
             with tempfile.TemporaryDirectory(prefix="factify-sources-") as folder:
                 for name, path in files.items():
                     Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path, Path(folder, name))
-                what = [folder, *links] if files else links
-                for report in library.adding(what, fact_checks=fact_checks, encoding=encoding, uploaded=True):
+                for report in adding([folder, *links] if files else links):
                     self.report = report
                     if self.was_stopped:
                         break

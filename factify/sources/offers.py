@@ -25,6 +25,8 @@ class Offer:
     read: Callable[[], Source]
     # False where the id is only a link, which the checks of several claims can share.
     id_is_unique: bool = True
+    # False where the id is only an upload's name, which another document may well have too.
+    replaces: bool = True
 
 
 @dataclass(frozen=True)

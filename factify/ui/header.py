@@ -4,7 +4,7 @@ import gradio as gr
 
 from factify import settings
 from factify.errors import FactifyError
-from factify.hub import download
+from factify.hub import progress
 from factify.review.access import has_passwords
 from factify.studio import Studio
 from factify.ui.views import notice, render
@@ -21,7 +21,7 @@ def lay_out_header(studio: Studio) -> None:
     def loading() -> tuple[str, bool]:
         """The banner, and whether to ask again."""
         if not studio.model_is_ready:
-            return render("loading", downloaded=download.progress()), True
+            return render("loading", downloaded=progress.progress()), True
         try:
             studio.checker()
         except FactifyError as error:

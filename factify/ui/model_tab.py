@@ -4,7 +4,7 @@ import gradio as gr
 
 from factify import __version__
 from factify.errors import FactifyError
-from factify.hub.download import CARD_FILE
+from factify.hub.model_files import CARD_FILE
 from factify.studio import Studio
 from factify.ui.handlers import UNLISTED
 from factify.ui.model_card import read_card

@@ -45,7 +45,7 @@ def test_a_sign_in_that_has_ended_says_so_and_the_inputs_outlast_it(visit, monke
 def test_the_first_start_shows_its_download_and_a_check_waits_for_it(visit, monkeypatch):
     arrived, done = threading.Event(), [0]
     monkeypatch.setattr("factify.Checker.from_pretrained", lambda *_: arrived.wait(60) and ScriptedChecker())
-    monkeypatch.setattr("factify.hub.download.progress", lambda: (done[0], 1_900_000_000))
+    monkeypatch.setattr("factify.hub.progress.progress", lambda: (done[0], 1_900_000_000))
     studio = Studio()
     blocks = serve(studio)
     try:

@@ -110,6 +110,14 @@ def test_rows_with_no_id_follow_their_table(library, tmp_path):
     assert {source.document for source in library} == {"A new first row.", PIER}
 
 
+def test_a_second_upload_of_one_name_does_not_replace_the_first(library, tmp_path):
+    for text in (FERRY, PIER, FERRY, PIER):
+        (tmp_path / "statement.txt").write_text(text)
+        *_, report = library.adding(tmp_path / "statement.txt", uploaded=True)
+    assert sorted(source.document for source in library) == [FERRY, PIER]
+    assert report.unchanged == 1 and "Both are kept" in str(report)
+
+
 def test_an_uploaded_zip_names_only_its_own_files(library, tmp_path):
     (secret := tmp_path / "secret.txt").write_text("Unpublished.")
     with zipfile.ZipFile(tmp_path / "desk.zip", "w") as archive:

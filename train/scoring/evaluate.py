@@ -10,7 +10,7 @@ from factify import Checker, InputError
 from factify.inputs.tables.layout import Layout
 from factify.inputs.tables.rows import USUAL, read_rows
 from factify.metrics import Scores, paired_gain
-from factify.verdict import printable
+from factify.wording import printable
 from train.card import scores_text
 from train.data.example import Example, Table
 from train.data.tables import load_table, true_labels_only
