@@ -11,6 +11,7 @@ from train.data.written import written_cases
 def test_every_written_case_has_its_reasons_in_its_own_texts():
     cases = written_cases().examples
     assert len(cases) >= 2000 and len({case.document for case in cases}) >= 150
+    cases += load_table("written-short").examples
     assert Counter(case.label for case in cases).keys() == set(STANCES)
     for case in cases:
         assert bool(case.at_fault) == (case.label != "support") and all(one in case.claim for one in case.at_fault)

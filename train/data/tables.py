@@ -36,8 +36,8 @@ LONGEST_CELL = 200
 
 def load_table(source: Any, most_rows: int = 0, seed: int = 0, labelled: bool = True, layout: Layout = USUAL) -> Table:
     """A file, a Hub dataset as `user/name[:split]`, a DataFrame or a Dataset. `labelled` drops rows with no label."""
-    if isinstance(source, str) and source == WRITTEN:
-        return written_cases()
+    if isinstance(source, str) and source in WRITTEN:
+        return written_cases(source)
     title, locator, read = _opened(source, layout)
     try:
         rows = [replace(with_texts(row, locator), label=row.parsed_label() or "") for row in read]
@@ -73,7 +73,7 @@ def _opened(source: Any, layout: Layout) -> tuple[str, ImageLocator, Iterator[Ro
 def refuse_shared_folders(sources: Sequence[Any], layout: Layout = USUAL) -> None:
     """Ids restart in each split, so one `claim/<id>.jpg` folder cannot serve two tables."""
     owners: dict[Path, tuple[str, str]] = {}
-    names = (str(source) for source in sources if isinstance(source, str | Path) and source != WRITTEN)
+    names = (str(source) for source in sources if isinstance(source, str | Path) and source not in WRITTEN)
     for name in (_unpacked(name) for name in names if not _on_hub(name)):
         locator = ImageLocator(Path(name))
         for row in read_rows(name, layout, say=lambda _: None):

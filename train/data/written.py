@@ -5,14 +5,17 @@ from pathlib import Path
 
 from train.data.example import Example, Table
 
-# In place of a table's path, this names them.
-WRITTEN = "written"
 CASES = Path(__file__).parent / "cases"
+# In place of a table's path, these name them.
+WRITTEN = {
+    "written": ("model-written cases", CASES),
+    "written-short": ("model-written short cases", CASES / "short"),
+}
 
 
-def written_cases() -> Table:
-    examples = []
-    for path in sorted(CASES.glob("*.jsonl")):
+def written_cases(name: str = "written") -> Table:
+    (title, folder), examples = WRITTEN[name], []
+    for path in sorted(folder.glob("*.jsonl")):
         with path.open(encoding="utf-8") as file:
             for source in map(json.loads, file):
                 examples += [
@@ -29,4 +32,4 @@ def written_cases() -> Table:
                     )
                     for number, case in enumerate(source["cases"], 1)
                 ]
-    return Table("model-written cases", examples)
+    return Table(title, examples)
