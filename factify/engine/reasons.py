@@ -10,7 +10,7 @@ from factify.inputs.pair import Pair
 from factify.labels import STANCES
 from factify.model.marks import FINDING, KEY_WORD, POINTER
 from factify.passages.ranker import Ranking
-from factify.passages.sentences import Span
+from factify.passages.sentences import FULL_STOPS, Span
 from factify.reading.tokens import CLAIM, DOCUMENT, Reading
 from factify.verdict import Disputed, Passage
 
@@ -23,7 +23,7 @@ IN_THE_RUN = 0.55
 FURTHER_RUN = 0.6
 # Below this, no words of the source are quoted against the claim's.
 WEAKEST_KEY_WORD = 0.15
-_TRIMMED = ".,;:!?\"'“”‘’()।"
+_TRIMMED = FULL_STOPS + ",;:\"'“”‘’()"
 
 
 @dataclass(frozen=True)

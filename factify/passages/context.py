@@ -3,7 +3,7 @@
 import re
 
 from factify.inputs.cleaning import Word, clean_words
-from factify.passages.sentences import Span
+from factify.passages.sentences import FULL_STOPS, Span
 
 # How far back a table's header or a turn's start is looked for, in lines and in characters.
 MOST_ROWS, LONGEST_TURN = 20_000, 3_000
@@ -11,7 +11,7 @@ LONGEST_HEADING = 60
 CELL_BORDER = re.compile(r"[|\t]")
 _SPEAKER = re.compile(r"\s*((?:[^\W\da-z][\w.'’-]*,? ?){1,5})(?:\([^()\n]{1,40}\))?:\s")
 _RULE = re.compile(r"[\s|:=+-]*")
-_CLOSING = ".!?।॥。！？؟:;,\"”’')]"
+_CLOSING = FULL_STOPS + ":;,\"”’')]"
 
 
 def words_in_context(document: str, sentence: Span, cleaning: str) -> list[Word]:

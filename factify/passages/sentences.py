@@ -11,9 +11,12 @@ LONGEST = 420
 # A table's row stays whole up to this length. A longer line is prose that happens to hold a bar.
 LONGEST_ROW = 2_000
 
+# The marks that end a sentence, in any script.
+FULL_STOPS = ".!?।॥。！？؟۔።։။។"
+
 _NOTE_MARK = r"\[[^\[\]\n]{1,20}\]|[⁰¹²³⁴-⁹]{1,3}"
 _BOUNDARY = re.compile(
-    r"[.!?\n।॥。！？؟](?:"
+    rf"[{FULL_STOPS}\n](?:"
     # Most boundaries need no further look: a blank line, or a full stop after a word that is no abbreviation.
     r"(?P<plain>(?<=[a-z]{4}\.)(?<!approx\.)(?<!Messrs\.)(?<!(?:in|ex)cl\.)\s+(?=[A-Z])|(?<=[\n.])\n\s*)"
     rf"""|(?:(?<!\n)[.!?"'”’)\]」』»]{{0,5}}(?:{_NOTE_MARK}){{0,8}})?\s*)"""

@@ -28,6 +28,8 @@ def test_no_character_is_lost_among_tables_and_note_marks(text):
         ['"Why?" she asked.', "He said no.", "J. K. Rao has a Ph.D. in E. coli."],
         ["1. Close the pier.", "2. Call the divers."],
         ["Sales doubled.", "iPhone owners paid most."],
+        ["پل بند ہے۔", "کشتیاں چل رہی ہیں۔"],
+        ["ድልድዩ ተዘግቷል።", "ጀልባዎች ይሠራሉ።"],
         ["It was sold to the\nHarbour Trust.", "See vol. 3, pp. 10-12."],
     ],
     ids=lambda expected: expected[0],
