@@ -8,9 +8,10 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from factify.errors import InputError, ModelError
-from factify.hardware import best_device, bound_kernel_caches, fast_dtype, use_allowed_cores
+from factify.hardware import best_device, fast_dtype, use_allowed_cores
 from factify.hub.download import local_folder, model_folder, pinned_revision
 from factify.hub.quiet import quiet_loading
+from factify.kernels import bound_kernel_caches
 from factify.model import adapters, encoders
 from factify.model.compare_fusion import CompareFusion
 from factify.model.config import FactifyConfig

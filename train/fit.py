@@ -80,7 +80,7 @@ def fit_loaded(
     recipe: Recipe, tables: Sequence[Table], validation: Sequence[Table], out: Path, setting: Setting
 ) -> Fitted:
     main_plan, quick_plan = plans(recipe, tables, validation)
-    if note := overlap(main_plan.rows.validation, main_plan.rows.train).note():
+    if note := overlap(main_plan.rows.validation, main_plan.rows.seen).note():
         log.warning("Validation: %s", note)
     quick = None
     if quick_plan:
@@ -112,7 +112,7 @@ def _export(
     stage.processor.save_pretrained(folder)
     (folder / RESULTS_FILE).write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
     write_card(folder, config, results)
-    write_seen(folder, plan.rows.train, plan.recipe.start_from)
+    write_seen(folder, plan.rows.seen, plan.recipe.start_from)
     save_curves(stage.history, folder)
     return results
 
@@ -133,7 +133,7 @@ def _calibrated_scores(stage: Stage, plan: Plan, quick: Stage | None) -> dict[st
     before = None
     if stage.start and stage.before is not None:
         before = as_served(stage.start, stage.before, findings(quick.before, quick.start) if quick else None)
-    return scored(rows, as_served(config, stage.after, now), before) | {"note": overlap(rows, plan.rows.train).note()}
+    return scored(rows, as_served(config, stage.after, now), before) | {"note": overlap(rows, plan.rows.seen).note()}
 
 
 def _large_can_read(quick: Stage, row: Example) -> bool:

@@ -16,16 +16,18 @@ from train.data.example import Example
 # Three weights need no more rows than this.
 MOST_ROWS = 400
 BATCH_ROWS = 8
-# Holds the weights near where they were, so that ten rows nudge them and hundreds can overrule them.
+# Keeps the weights finite where the rows can be told apart perfectly.
 PULL = 0.05
+# New weights must win more rows than they lose, by this many standard deviations of chance.
+CLEAR_GAIN = 2.0
 
 
-def fit_picture_head(model: FactifyModel, processor: FactifyProcessor, examples: Sequence[Example], seed: int) -> int:
-    """Returns the number of rows that had two pictures and a label for them."""
+def fit_picture_head(model: FactifyModel, processor: FactifyProcessor, examples: Sequence[Example], seed: int) -> None:
+    """Rows that the head already gets right leave it as it is. They would only move it to suit their own edits."""
     rows = [example for example in examples if example.both_images and pictures_match(example.label) is not None]
     rows = random.Random(seed).sample(rows, min(len(rows), MOST_ROWS))
     if not rows:
-        return 0
+        return
     batches = tqdm(range(0, len(rows), BATCH_ROWS), "Comparing pictures", leave=False, delay=2)
     features = torch.cat([features_of(model, processor, rows[start : start + BATCH_ROWS]) for start in batches])
     matches = torch.tensor([float(bool(pictures_match(example.label))) for example in rows])
@@ -42,8 +44,9 @@ def fit_picture_head(model: FactifyModel, processor: FactifyProcessor, examples:
         return total
 
     optimizer.step(loss)
-    head.load_state_dict({"weight": weights[None, :-1], "bias": weights[-1:]})
-    return len(rows)
+    before, after = ((features @ one[:-1] + one[-1] > 0) == matches.bool() for one in (start, weights))
+    if after.sum() - before.sum() > CLEAR_GAIN * (after != before).sum().sqrt():
+        head.load_state_dict({"weight": weights[None, :-1], "bias": weights[-1:]})
 
 
 @torch.no_grad()

@@ -51,11 +51,14 @@ def _plan(recipe: Recipe, tables: Sequence[Table], validation: Sequence[Table]) 
     taken = mixed(tables, recipe.mix, recipe.seed)
     if recipe.start_from and read_config(model_folder(recipe.start_from), recipe.start_from).marks:
         taken.append(_replayed(recipe, sum(len(table.examples) for table in taken)))
+    last = mixed(tables, recipe.last_mix, recipe.seed + 1, "last_mix") if recipe.last_mix else []
     rows = Rows(
         train=prefer_true_labels([row for table in taken for row in table.examples]),
         with_pictures=prefer_true_labels([row for table in tables for row in table.examples if row.both_images]),
         validation=[row for table in validation for row in table.examples],
+        last=[row for table in last for row in table.examples],
     )
+    taken += [replace(table, name=f"{table.name}, in the last pass") for table in last]
     return Plan(recipe, [table for table in taken if table.examples], rows)
 
 

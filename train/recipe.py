@@ -66,6 +66,7 @@ class Recipe:
     precision: str = _value("auto", "mixed precision; auto takes what is fast on the hardware")
     rows_per_table: int = _value(0, "take at most this many rows of each train table, balanced by label (0: all)")
     mix: str = _value("", 'rows to take of each train table, as support/insufficient/refute: "400/50/400 90/0/90"')
+    last_mix: str = _value("", "rows for one last pass at a third of the rates, as in mix")
     val_rows_per_table: int = _value(0, "the same for validation tables")
     val_mix: str = _value("", "rows to take of each validation table, as in mix")
     val_share: float = _value(0.0, "share of each train table's groups to set aside for validation")
@@ -93,7 +94,7 @@ class Recipe:
                 raise InputError(f"The recipe's {option.name} is {value}; give a share from 0 to 1.")
         if self.fusion != "attention" and self.joint_text != (self.fusion == "compare"):
             raise InputError(f"The {self.fusion} fusion needs joint_text = {str(not self.joint_text).lower()}.")
-        for name, mix in (("mix", self.mix), ("val_mix", self.val_mix)):
+        for name, mix in (("mix", self.mix), ("last_mix", self.last_mix), ("val_mix", self.val_mix)):
             if not re.fullmatch(r"(\s*\d+/\d+/\d+\b)*\s*", mix):
                 raise InputError(f'The recipe\'s {name} is "{mix}"; give three counts a table, such as "400/50/400".')
         if self.quick and self.fusion != "compare":

@@ -23,6 +23,7 @@ from train.recipe import Recipe
 from train.trainer import FactifyTrainer, load_tensors, restore, save_tensors, saved_metadata, trained_state
 
 FINISHED, BEFORE = "finished.safetensors", "before.safetensors"
+LAST_RATE_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Rows:
     # For `compare`'s picture head, whatever the recipe's mix.
     with_pictures: Sequence[Example]
     validation: Sequence[Example]
+    last: Sequence[Example] = ()
+
+    @property
+    def seen(self) -> list[Example]:
+        return [*self.train, *self.last]
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ def train_stage(recipe: Recipe, rows: Rows, setting: Setting, name: str) -> Stag
     model, processor = assemble(recipe, teaches_marks=any(row.at_fault for row in rows.train))
     start = FactifyConfig.from_dict(model.config.to_dict()) if recipe.start_from else None
     # Checkpoints of other settings or rows must not be resumed.
-    work = setting.work / fingerprint(recipe, rows.train, rows.validation)
+    work = setting.work / fingerprint(recipe, rows.seen, rows.validation)
     if not (work / FINISHED).exists():
         with (setting.cache or StateCache(work / "states")).serving(model):
             _train(model, processor, recipe, rows, replace(setting, work=work), name)
@@ -95,11 +101,19 @@ def _train(
     start = {name: value.clone() for name, value in trained_state(model).items()} if recipe.kept_share < 1 else {}
     epoch = trainer.run()
     _move_back(model, start, recipe.kept_share)
+    if rows.last:
+        setting.progress.report(f"{name}: the last pass")
+        FactifyTrainer(model, processor, _for_last_pass(recipe), rows.last, [], setting.work / "last").run()
     outputs = {"outputs": trainer.validation_outputs()} if rows.validation else {}
     if writes:
         tensors = trained_state(model) | _picture_head(model) | outputs
         save_tensors(tensors, setting.work / FINISHED, epoch=epoch, history=trainer.state.log_history)
     trainer.accelerator.wait_for_everyone()
+
+
+def _for_last_pass(recipe: Recipe) -> Recipe:
+    rate, head_rate = (LAST_RATE_SHARE * one for one in (recipe.learning_rate, recipe.head_learning_rate))
+    return replace(recipe, epochs=1, learning_rate=rate, head_learning_rate=head_rate)
 
 
 @torch.no_grad()

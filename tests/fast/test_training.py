@@ -13,6 +13,8 @@ from factify import Checker, InputError
 from factify.model import encoders as encoder_functions
 from factify.model.config import FactifyConfig
 from tests import tiny
+from train import picture_head
+from train.assemble import assemble
 from train.cli import main
 from train.data.example import Example
 from train.data.sampling import prefer_true_labels
@@ -84,6 +86,31 @@ def test_a_run_goes_on_from_another_with_its_own_mix(fit_command, table, tmp_pat
     assert main([*second, "--out", str(tmp_path / "out")]) == 0
     results = json.loads((tmp_path / "out" / "results.json").read_text())
     assert [[one["rows"] for one in results[key]] for key in ("inherited", "train")] == [[10], [3]]
+
+
+def test_a_last_pass_follows_on_its_own_rows_at_a_lower_rate(fit_command, tmp_path, monkeypatch):
+    run, passes = FactifyTrainer.run, []
+
+    def noting(trainer):
+        passes.append((len(trainer.train_dataset), trainer.recipe.epochs, trainer.recipe.learning_rate))
+        return run(trainer)
+
+    monkeypatch.setattr(FactifyTrainer, "run", noting)
+    assert main(fit_command(tmp_path, "default", mix="3/3/2", last_mix="1/2/0", learning_rate=3e-3)) == 0
+    assert passes == [(8, 3, 3e-3), (3, 1, pytest.approx(1e-3))]
+    assert [one["rows"] for one in json.loads((tmp_path / "results.json").read_text())["train"]] == [8, 3]
+
+
+@pytest.mark.parametrize(("agreement", "refitted"), [(0.9, False), (0.0, True)])
+def test_the_picture_head_moves_only_if_that_mends_its_answers(encoders, monkeypatch, agreement, refitted):
+    """The matching pictures always look alike, but their keypoints agree only in the first case."""
+    model, processor = assemble(load_recipe("default", **tiny.overrides(encoders, "default")))
+    features = {"Support_Multimodal": [agreement, 0.9, 0.9], "Support_Text": [0.0, 0.1, 0.1]}
+    monkeypatch.setattr(picture_head, "features_of", lambda *given: torch.tensor([features[r.label] for r in given[2]]))
+    rows = [Example("", "", "", label, claim_image="a", document_image="b") for label in features] * 20
+    picture_head.fit_picture_head(model, processor, rows, 0)
+    assert (model.fusion.match(torch.tensor([*features.values()]))[:, 0] > 0).tolist() == [True, False]
+    assert model.fusion.needs_encoder(torch.tensor(0.5)) == refitted
 
 
 def test_a_batch_in_pieces_trains_like_a_whole_one(fit_command, tmp_path, monkeypatch):

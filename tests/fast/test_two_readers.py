@@ -41,7 +41,7 @@ def marked_rows():
 @pytest.fixture(scope="module")
 def settings(encoders, tmp_path_factory):
     values = tiny.overrides(encoders, "default") | {"epochs": 25, "batch_size": 6, "mix": "", "by_meaning": False}
-    values |= {"learning_rate": 5e-3, "head_learning_rate": 5e-3}
+    values |= {"last_mix": "", "learning_rate": 5e-3, "head_learning_rate": 5e-3}
     quick = tmp_path_factory.mktemp("recipe") / "small.toml"
     quick.write_text('extends = "shipped-quick"\n' + "".join(f"{k} = {json.dumps(v)}\n" for k, v in values.items()))
     return values | {"recipe": "shipped", "quick": str(quick), "val_share": 0.0, "val_mix": ""}

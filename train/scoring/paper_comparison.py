@@ -22,7 +22,7 @@ from train.scoring.overlap import overlap
 from train.stage import Setting, fingerprint, outputs_of
 
 RECIPES = ("paper-conv1d", "paper-attention", "paper-joint", "paper-resnet")
-TABLE_FILE = "comparison.md"
+TABLE_FILE, SCORES_FILE = "comparison.md", "comparison.json"
 DONE_FILE = ".finished"
 
 
@@ -40,23 +40,27 @@ def compare_paper_models(
     hidden = [replace(example, label="", pseudo=True) for example in extra.examples if _can_be_judged(example)]
     cache = StateCache(out / "states")
 
-    def run(recipe: Recipe, folder: Path) -> str:
+    def run(recipe: Recipe, folder: Path) -> dict[str, Any]:
         stamp = fingerprint(recipe, labelled.examples, validation.examples, hidden)
         if not (folder / DONE_FILE).exists() or (folder / DONE_FILE).read_text() != stamp:
             setting = Setting(folder / WORK_FOLDER, cache)
             pseudo = [Table(extra.name, _pseudo_labelled(recipe, hidden, setting))] if recipe.start_from else []
             fit_loaded(recipe, [labelled, *pseudo], [validation], folder, setting)
             (folder / DONE_FILE).write_text(stamp)
-        return _cell(json.loads((folder / RESULTS_FILE).read_text(encoding="utf-8"))["scores"])
+        return json.loads((folder / RESULTS_FILE).read_text(encoding="utf-8"))["scores"]
 
-    rows = [["baseline", _cell(asdict(baseline(labelled.examples, validation.examples, budget.seed))), ""]]
+    scores = {"baseline": asdict(baseline(labelled.examples, validation.examples, budget.seed))}
     for name, recipe in recipes.items():
-        first = out / name
-        rows.append([name, run(recipe, first), run(replace(recipe, start_from=str(first)), out / f"{name}-pseudo")])
+        scores[name] = run(recipe, out / name)
+        scores[f"{name}-pseudo"] = run(replace(recipe, start_from=str(out / name)), out / f"{name}-pseudo")
     shutil.rmtree(cache.folder)
+    (out / SCORES_FILE).write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
+    rows = [["baseline", _cell(scores["baseline"]), ""]]
+    rows += [[name, _cell(scores[name]), _cell(scores[f"{name}-pseudo"])] for name in recipes]
+    chose = ", which also chose each run's best epoch" if budget.epochs > 1 else ""
     text = (
-        f"Accuracy / weighted F1 (95% interval) on {len(validation.examples)} rows of {validation.name}, which "
-        f"also chose each run's best epoch. Trained on {len(labelled.examples)} rows of {labelled.name} for "
+        f"Accuracy / weighted F1 (95% interval) on {len(validation.examples)} rows of {validation.name}{chose}. "
+        f"Trained on {len(labelled.examples)} rows of {labelled.name} for "
         f"{budget.epochs:g} epochs (tune: {budget.tune}), then for as many again with {len(hidden)} "
         f"pseudo-labelled rows of {extra.name}. "
         f"{overlap(validation.examples, [*hidden, *labelled.examples]).note()}".strip()
