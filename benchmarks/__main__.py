@@ -12,6 +12,7 @@ from benchmarks.common import RESULTS
 
 PARTS = (
     *("quality", "untouched", "baselines", "paper", "changes", "post_text", "faithfulness", "library"),
+    *("small_fit", "adding"),
     *("speed", "interfaces", "features", "training", "source_files", "batch_memory", "review_queue"),
     *("load", "limits", "backup", "rehearsal"),
 )

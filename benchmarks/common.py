@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import resource
 import socket
 import statistics
 import subprocess
@@ -16,6 +17,7 @@ from pathlib import Path
 from factify.inputs.tables.rows import read_rows
 
 RESULTS = Path(__file__).parent / "results"
+MEMORY_CAP = 6 * 10**9
 
 
 def arguments(description, **defaults):
@@ -26,8 +28,8 @@ def arguments(description, **defaults):
     return parser.parse_args()
 
 
-def text_rows(data, name):
-    with (data / "text" / f"{name}.dev.jsonl").open(encoding="utf-8") as file:
+def text_rows(data, name, split="dev"):
+    with (data / "text" / f"{name}.{split}.jsonl").open(encoding="utf-8") as file:
         return list(map(json.loads, file))
 
 
@@ -51,15 +53,22 @@ def seconds(work, *values, **options):
     return time.perf_counter() - start
 
 
+def children_seconds():
+    """The processor time that finished child processes have used so far."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def median_seconds(work, inputs):
     work(inputs[0])
     return statistics.median(seconds(work, one) for one in inputs)
 
 
 def peak_gigabytes(*command):
-    """A Python command's peak memory. A small process starts it, because a child inherits its parent's peak."""
+    """A Python command's peak memory, under a cap. A small process starts it, as a child inherits its parent's peak."""
     launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        f"import resource, subprocess, sys; resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY_CAP}, {MEMORY_CAP})); "
+        "subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     return int(subprocess.check_output([sys.executable, "-c", launcher, sys.executable, *command])) / 1e6

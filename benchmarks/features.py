@@ -1,25 +1,25 @@
 """Every feature through every interface that has it, on a small and a large input, counted in usual checks."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 from gradio_client import Client, handle_file
 
 from benchmarks import inputs
 from benchmarks.common import arguments, checks, median_seconds, record, seconds, server
-from factify import Checker
-from factify.inputs.documents.read import read_source
-from factify.inputs.ocr import read_picture
+from factify import Checker, Library, read_picture, read_source
 from tests.browser.chromium import LAPTOP, chromium, open_tab
 from tests.tiny import flags
 
 SIZES = {
-    "small": {"characters": 5000, "megapixels": 0.2, "lines": 2, "batch": 3, "items": 100},
-    "large": {"characters": 500_000, "megapixels": 12, "lines": 25, "batch": 30, "items": 3000},
+    "small": {"characters": 5000, "megapixels": 0.2, "lines": 2, "batch": 3, "items": 100, "sources": 20},
+    "large": {"characters": 500_000, "megapixels": 12, "lines": 25, "batch": 20, "items": 2000, "sources": 500},
 }
 KINDS = {"pdf": "Read a PDF", "docx": "Read a Word file", "html": "Read a web page"}
 PATIENCE_MS = 300_000
@@ -40,6 +40,11 @@ class Files:
         self.table = inputs.zipped_table(folder / "batch.zip", rows, size["batch"])
         labelled = {"Category": "Refute", "label_origin": "model", "confidence": 0.6}
         self.items = inputs.zipped_table(folder / "items.zip", rows, size["items"], **labelled)
+        self.archive = folder / "archive.jsonl"
+        with (data / "archive" / "sources.jsonl").open(encoding="utf-8") as file:
+            lines = list(islice(file, size["sources"]))
+        self.archive.write_text("".join(lines), encoding="utf-8")
+        self.sources_count, self.post = len(lines), json.loads(lines[-1])["title"]
 
 
 def in_python(checker, files):
@@ -49,6 +54,13 @@ def in_python(checker, files):
         yield name, median_seconds(read_source, [files.sources[kind]])
     yield "Read a picture's text", median_seconds(read_picture, [files.screenshot])
     yield "Batch", seconds(list, checker.check_many(files.rows))
+    with Library(files.folder / "library") as library:
+        yield "Add sources", seconds(library.add, files.archive)
+        yield "Search the library", median_seconds(library.search, [files.post])
+        yield (
+            "Check against the library",
+            seconds(lambda: checker.check_sources(files.post, library.search(files.post))),
+        )
 
 
 def on_the_command_line(files):
@@ -60,12 +72,13 @@ def on_the_command_line(files):
     claim = flags({name: value for name, value in files.pair.items() if name != "document"})
     yield "Check", run("check", *claim, "--document-file", files.text)
     yield "Check and explain", run("check", *claim, "--document-file", files.text, "--report", files.folder / "r.html")
-    yield KINDS["pdf"], run("check", *claim, "--document-file", files.sources["pdf"])
     yield "Read a picture's text", run("check", "--claim-image", files.screenshot, "--document-file", files.text)
     yield "Batch", run("batch", files.table, "-o", files.folder / "out.csv")
     yield "Import for review", run("review", "import", files.items)
     yield "Review progress", run("review", "status")
     yield "Export", run("review", "export", files.folder / "export.csv")
+    yield "Add sources", run("sources", "add", files.archive)
+    yield "Search the library", run("sources", "search", files.post)
 
 
 def over_http(url, files):
@@ -83,7 +96,7 @@ def in_the_browser(page, files):
 
     def chosen(selector, path):
         page.locator(f"{selector} input[type=file]").set_input_files(path)
-        page.locator(f"{selector} :is(img, .file-preview)").wait_for()
+        page.locator(f"{selector} :is(img, .file-preview)").first.wait_for()
 
     def until(condition):
         # A locator's own wait looks only twice a second.
@@ -116,7 +129,7 @@ def in_the_browser(page, files):
     verdict = timed(page.locator("#check").click, shown(".verdict"))
     yield from (("Check", verdict), ("Check and explain", verdict + seconds(shown(".why"))))
     open_tab(page, "Batch")
-    chosen("#batch-upload", files.table)
+    page.locator("#batch-upload input").set_input_files(files.table)
     yield "Batch", timed(button("Check every row"), said("Rows:"))
     open_tab(page, "Review")
     page.locator(".item").wait_for()
@@ -129,6 +142,18 @@ def in_the_browser(page, files):
     )
     page.get_by_text("Export", exact=True).click()
     yield "Export", timed(button("Download every item as a zip"), lambda: page.wait_for_event("download").path())
+    open_tab(page, "Sources")
+    page.locator("#sources-add [name=files]").set_input_files(files.archive)
+    added = f"document.querySelector('#sources-status').textContent.includes('{files.sources_count} sources added.')"
+    yield "Add sources", timed(button("Add to the library"), until(added))
+    page.locator("#sources [name=claim]").fill(files.post)
+    yield (
+        "Search the library",
+        timed(button("Search"), until("!document.querySelector('#sources-list[aria-busy=true]')")),
+    )
+    page.reload()
+    page.locator("#claim textarea").fill(files.post)
+    yield "Check against the library", timed(page.locator("#check").click, shown(".together"))
 
 
 if __name__ == "__main__":

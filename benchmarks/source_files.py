@@ -1,12 +1,11 @@
 """Processor time and peak memory of reading each kind of source file, at one size and at ten times that."""
 
-import resource
 import tempfile
 import textwrap
 from html import escape
 from pathlib import Path
 
-from benchmarks.common import arguments, peak_gigabytes, record, text_rows
+from benchmarks.common import arguments, children_seconds, peak_gigabytes, record, text_rows
 from tests.source_files import lines, paragraph, pdf_file, word_file
 
 MEMORY_CAP_BYTES = 2 * 10**9
@@ -35,10 +34,9 @@ def files(folder, paragraphs, blanks):
 
 
 def measured(path):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_seconds()
     peak = peak_gigabytes("-c", READ, str(path))
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return {"seconds": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, "gigabytes": peak}
+    return {"seconds": children_seconds() - before, "gigabytes": peak}
 
 
 if __name__ == "__main__":
