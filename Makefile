@@ -1,5 +1,4 @@
-PYTHON ?= python3
-TORCH := torch==2.13.0
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test lint browser
@@ -23,12 +22,11 @@ browser: .venv/.dev
 	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; \
 	else $(BIN)/playwright install chromium; fi
 
-.venv/.runtime: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; set PYTHON.")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(TORCH) -e .
+.venv/.runtime: requirements.txt pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install -e .
 	touch $@
 
 .venv/.dev: .venv/.runtime
-	$(BIN)/pip install -q $(TORCH) -e '.[dev]'
+	$(BIN)/pip install -q -e '.[dev]'
 	touch $@

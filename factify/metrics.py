@@ -58,7 +58,7 @@ def score(truths: Sequence[str], probabilities: Probabilities) -> Scores:
     names, expected, table = _comparable(truths, probabilities)
     answers, classes = table.argmax(1), range(len(names))
     confusion = metrics.confusion_matrix(expected, answers, labels=classes)
-    by_class = metrics.precision_recall_fscore_support(expected, answers, labels=classes, zero_division=0)
+    by_class = metrics.precision_recall_fscore_support(expected, answers, labels=classes, average=None, zero_division=0)
     f1, resampled = float(_weighted_f1(confusion)), _weighted_f1(_resampled(confusion))
     bins = _calibration(table.max(1), answers == expected)
     return Scores(

@@ -1,6 +1,7 @@
 """The transformers Trainer, with our loss and with checkpoints that keep every weight."""
 
 import json
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -197,6 +198,7 @@ def _arguments(
     device, precision = best_device(), precision_of(recipe)
     in_pieces = device.type == "cpu" and is_reader and recipe.batch_size % CPU_ROWS == 0
     rows = CPU_ROWS if in_pieces else recipe.batch_size
+    workers = 0 if is_reader or device.type != "cuda" else 4
     return _Arguments(
         output_dir=str(folder),
         num_train_epochs=recipe.epochs,
@@ -217,7 +219,9 @@ def _arguments(
         logging_steps=0.025,
         label_names=["labels"],
         remove_unused_columns=False,
-        dataloader_num_workers=0 if is_reader or device.type != "cuda" else 4,
+        dataloader_num_workers=workers,
+        # Python's own default would run the caller's script again in each worker.
+        dataloader_multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
         dataloader_pin_memory=device.type == "cuda",
         # A batch with no picture leaves the image weights unused.
         ddp_find_unused_parameters=True,

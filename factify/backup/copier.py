@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Generic
 
 from factify import settings
 from factify.backup.pace import Pace
-from factify.backup.parcels import BackupError, DamagedError, Packed, Parcels
+from factify.backup.parcels import BackupError, DamagedError, Parcel, Parcels
 from factify.backup.remote import Listed, Remote, open_remote
 from factify.errors import FactifyError
 
@@ -23,7 +22,7 @@ FIRST_MERGE_SECONDS, LONGEST_MERGE_SECONDS = 30, 300
 log = logging.getLogger("factify")
 
 
-class Backup(Generic[Packed]):
+class Backup[Packed: Parcel]:
     """The parcels of one store, in one folder of the backup."""
 
     def __init__(
@@ -249,7 +248,7 @@ def restore(backup: Backup, marker: Path, is_empty: bool) -> None:
 
 
 @contextmanager
-def backed_up(parcels: Parcels[Packed], folder: str) -> Iterator[Backup[Packed] | None]:
+def backed_up[Packed: Parcel](parcels: Parcels[Packed], folder: str) -> Iterator[Backup[Packed] | None]:
     """Restores a store from FACTIFY_BACKUP on the way in, and copies it while it is open and on the way out."""
     if not (url := settings.backup_url()):
         yield None

@@ -1,6 +1,6 @@
 """What a backup needs of the data that it copies: parcels, each of which becomes one file."""
 
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from factify.errors import FactifyError
 
@@ -22,10 +22,7 @@ class Parcel(Protocol):
     def data(self) -> bytes: ...
 
 
-Packed = TypeVar("Packed", bound=Parcel)
-
-
-class Parcels(Protocol[Packed]):
+class Parcels[Packed: Parcel](Protocol):
     """A store's account of which file of the backup holds each of its changes. Threads share it."""
 
     # How its files' names end. Any other file in their folder is left alone.

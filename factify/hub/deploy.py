@@ -142,6 +142,7 @@ def space_header() -> str:
         "emoji": "🔎",
         "sdk": "gradio",
         "sdk_version": gradio,
+        # The latest that ZeroGPU offers.
         "python_version": '"3.12"',
         "app_file": "app.py",
         "hf_oauth": "true",

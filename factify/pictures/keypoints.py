@@ -163,9 +163,7 @@ def _agree(claim: Keypoints, document: Keypoints, mirrored: bool) -> Agreement:
     source, target = source[inliers[:, 0] > 0], target[inliers[:, 0] > 0]
     _, once = np.unique(source.round(), axis=0, return_index=True)
     claim_points, document_points = source[once] / claim.size, target[once] / document.size
-    return Agreement(
-        claim_points.astype(np.float32), document_points.astype(np.float32), transform * np.append(flip, 1)
-    )
+    return Agreement(claim_points.astype(np.float32), document_points.astype(np.float32), transform * [*flip, 1])
 
 
 def _overlaid(claim: Keypoints, document: Keypoints) -> Agreement | None:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from factify.passages.context import CELL_BORDER, header_above
 from factify.passages.sentences import Span
 
-Mark = TypeVar("Mark")
 # A gap this short takes as much room to announce as to show.
 SHORTEST_GAP = 40
 
@@ -46,7 +44,7 @@ def pieces(document: str, passages: Sequence[Span], context: int) -> list[Piece]
     return result + list(_between(document, position, len(document), context, 0))
 
 
-def runs(text: str, span: Span, marks: Mapping[Span, Mark]) -> list[tuple[str, Mark | None]]:
+def runs[Mark](text: str, span: Span, marks: Mapping[Span, Mark]) -> list[tuple[str, Mark | None]]:
     """All of a span's text, once, cut into what is marked and what lies between."""
     position, stop = span
     result: list[tuple[str, Mark | None]] = []

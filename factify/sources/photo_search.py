@@ -41,7 +41,7 @@ class _Index:
     def of(cls, landmarks: np.ndarray, sources: np.ndarray) -> "_Index":
         order = np.argsort(landmarks["cell"], kind="stable")
         counts = np.bincount(landmarks["cell"], minlength=CENTRES**2)
-        return cls(landmarks[order], sources[order], np.append(0, np.cumsum(counts)))
+        return cls(landmarks[order], sources[order], np.pad(np.cumsum(counts), (1, 0)))
 
 
 class PhotoIndex:

@@ -120,7 +120,7 @@ class TextIndex:
             if rows := self._store.rows(sql, last):
                 signs = np.frombuffer(b"".join(row[1] for row in rows), np.uint64).reshape(len(rows), -1).T
                 self._signs = np.hstack([self._signs, signs]) if last else signs.copy()
-                self._numbers = np.append(self._numbers, [row[0] for row in rows])
+                self._numbers = np.concatenate([self._numbers, [row[0] for row in rows]])
             return self._numbers, self._signs
 
     def _few_of_each_source(self, ranking: list[int]) -> list[int]:

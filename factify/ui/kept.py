@@ -2,16 +2,13 @@
 
 import threading
 from collections.abc import Hashable
-from typing import Generic, TypeVar
 
 from cachetools import TTLCache
 
 from factify.inputs import limits
 
-Value = TypeVar("Value")
 
-
-class Kept(Generic[Value]):
+class Kept[Value]:
     """Holds at most `most_bytes`, for as long as uploads last. What was used longest ago goes first."""
 
     def __init__(self, most_bytes: int) -> None:

@@ -6,14 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, cycle, islice, zip_longest
-from typing import TypeVar
 
 from factify.errors import InputError
 from factify.inputs.tables.rows import Row
 from factify.labels import STANCES, stance_of
 from train.data.example import Example, Table
-
-Item = TypeVar("Item")
 
 
 def balanced_sample(rows: list[Row], most: int, seed: int) -> list[Row]:
@@ -52,7 +49,7 @@ def _mixed(rows: list[Example], counts: str, seed: int) -> list[Example]:
     return taken
 
 
-def _in_turn(lists: Iterable[list[Item]]) -> Iterator[Item]:
+def _in_turn[Item](lists: Iterable[list[Item]]) -> Iterator[Item]:
     return (item for item in chain.from_iterable(zip_longest(*lists)) if item is not None)
 
 
