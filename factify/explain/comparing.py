@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from factify.engine.comparing import ComparingEngine, Finding
-from factify.engine.reasons import WordMarks, sentence_shares
+from factify.engine.reasons import IN_THE_RUN, WordMarks, sentence_shares
 from factify.explain import maps
 from factify.explain.explanation import INPUTS, Explanation, MatchedRegion, PictureHeat
 from factify.explain.trace import effects, text_inputs, trace_images, trace_text
@@ -24,6 +24,8 @@ FEWEST_POINTS = 5
 SENTENCE_GLOW, STOP_WORD_SHARE = 0.15, 0.3
 # A link may lead outside the deciding sentences, but needs much more attention to.
 ELSEWHERE = 0.05
+# The most heat that a word gets for answering one of the claim's, and how much a word that is not at fault asks.
+ECHO, UNDISPUTED_STAKE = 0.3, 0.2
 
 
 def explain_comparing(engine: ComparingEngine, pair: Pair, layer: int | None, head: int | None) -> Explanation:
@@ -41,8 +43,7 @@ def explain_comparing(engine: ComparingEngine, pair: Pair, layer: int | None, he
     if finding.marks is None:
         heat = torch.einsum("st,stw->w", on_tokens, members).clamp(min=0)
     else:
-        aligned = _aligned(reading, finding.marks, layers, members)
-        heat = _marked_heat(reading, finding.marks, stance, aligned)
+        heat, aligned = _marked_heat(reading, finding.marks, stance, _paired(reading, layers, members))
         links = aligned if layer is None and head is None else links
     grids = [maps.picture_attention(image_layers, side, layer, head) for side in (0, 1)]
     claim_picture, document_picture = (PictureHeat(grid, grid) if grid else None for grid in grids)
@@ -80,32 +81,39 @@ def _trace(finding: Finding, stance: str, head: int | None) -> tuple[list[Tensor
     return layers, None
 
 
-def _document_heat(reading: Reading, marks: WordMarks) -> Tensor:
+def _deciding_heat(reading: Reading, marks: WordMarks) -> Tensor:
     """A word is hot if its sentence decided, and hottest if it is among the words that did."""
     of_sentence = sentence_shares(reading, marks)[reading.sentence_numbers()]
     return of_sentence * (SENTENCE_GLOW + marks.key_words) * _content(reading.document_words)
 
 
-def _aligned(reading: Reading, marks: WordMarks, layers: list[Tensor], members: Tensor) -> Tensor:
-    """(claim words, document words): the middle layers' attention, which pairs like words, within what decided."""
+def _paired(reading: Reading, layers: list[Tensor], members: Tensor) -> Tensor:
+    """(claim words, document words): the middle layers' attention, which pairs like words."""
     count = len(reading.claim_words)
-    attention = torch.ones(count, len(reading.document_words))
-    if layers:
-        middle = maps.pick_layer(layers[len(layers) // 4 : max(1, len(layers) * 3 // 4)], None)
-        between = maps.between_words(middle, members)
-        # Words that draw everyone's attention, such as the ends of sentences, do not return it.
-        attention = between[:count, count:] * between[count:, :count].T
-    heat = maps.relative(_document_heat(reading, marks))
-    return attention.clamp(min=1e-12) * (heat + ELSEWHERE * _content(reading.document_words))
+    if not layers:
+        return torch.ones(count, len(reading.document_words))
+    middle = maps.pick_layer(layers[len(layers) // 4 : max(1, len(layers) * 3 // 4)], None)
+    between = maps.between_words(middle, members)
+    # Words that draw everyone's attention, such as the ends of sentences, do not return it.
+    return (between[:count, count:] * between[count:, :count].T).clamp(min=1e-12)
 
 
-def _marked_heat(reading: Reading, marks: WordMarks, stance: str, aligned: Tensor) -> Tensor:
-    """In the claim, the words at fault are hot or, if it is supported, those that the hot words answer."""
-    document = _document_heat(reading, marks)
-    claim = marks.at_fault
+def _marked_heat(reading: Reading, marks: WordMarks, stance: str, paired: Tensor) -> tuple[Tensor, Tensor]:
+    """Each word's heat, and the links from the claim's words to what decided.
+
+    In the claim, the words at fault are hot or, if it is supported, those that the document's hot words answer.
+    """
+    in_claim, in_document = _content(reading.claim_words), _content(reading.document_words)
+    deciding = _deciding_heat(reading, marks)
+    links = paired * (maps.relative(deciding) + ELSEWHERE * in_document)
     if stance == "support":
-        claim = maps.shares(aligned) @ document * _content(reading.claim_words)
-    return torch.cat([claim, document])
+        claim, at_stake = maps.shares(links) @ deciding * in_claim, in_claim
+    else:
+        claim, at_stake = marks.at_fault, in_claim * (marks.at_fault + UNDISPUTED_STAKE)
+    # A source often says a thing twice, and the verdict rests on the second time too.
+    echoes = maps.relative(at_stake @ maps.shares(paired * in_document))
+    document = deciding + ECHO * echoes * max(deciding.tolist(), default=0)
+    return torch.cat([claim * (maps.relative(claim) >= IN_THE_RUN), document]), links
 
 
 def _content(words: list[Word]) -> Tensor:
