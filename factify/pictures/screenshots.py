@@ -69,10 +69,11 @@ def share_only_a_layout(claim: Image.Image, document: Image.Image, transform: np
 
 
 def _ground(pixels: np.ndarray) -> np.ndarray:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
     even = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 1
     # A chat's patterned wallpaper is nowhere even, so a level that is common enough counts too.
-    counts = np.maximum(np.bincount(grey[even], minlength=256), np.bincount(grey.ravel(), minlength=256) / 3)
+    where_even, anywhere = (np.bincount(levels, minlength=256) for levels in (grey[even], grey.ravel()))
+    counts = np.maximum(where_even, anywhere / 3)
     ground = np.zeros(grey.shape, bool)
     while counts.max() > GROUND_SHARE * grey.size:
         near = np.abs(np.arange(256) - counts.argmax()) <= RINGING

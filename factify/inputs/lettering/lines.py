@@ -153,7 +153,7 @@ class Strip:
         return Line(
             text,
             *(x + left + inked[0], y + top, x + left + inked[-1] + 1, y + bottom),
-            size=_font_size(text, inked[-1] + 1 - inked[0], bottom - top),
+            size=_font_size(text, int(inked[-1] + 1 - inked[0]), bottom - top),
             stroke=float(2 * cover[top:bottom].sum() / max(1.0, outline)),
             ink=self.pixels[:, columns][darkest].mean(0),
             ground=self.ground,
