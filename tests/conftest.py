@@ -78,6 +78,7 @@ def hub(monkeypatch, tmp_path):
             "HF_TOKEN": servers.TOKEN,
             "HF_HUB_CACHE": cache,
             "HF_HUB_DISABLE_XET": "1",
+            "HF_HUB_ETAG_TIMEOUT": "10",
         }.items():
             monkeypatch.setenv(name, value)
         template = url + "/{repo_id}/resolve/{revision}/{filename}"
@@ -86,6 +87,7 @@ def hub(monkeypatch, tmp_path):
             "HUGGINGFACE_CO_URL_TEMPLATE": template,
             "HF_HUB_CACHE": cache,
             "HF_HUB_DISABLE_XET": True,
+            "HF_HUB_ETAG_TIMEOUT": 10,
         }
         for name, value in constants.items():
             monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)

@@ -16,13 +16,13 @@ TOKEN, READ_TOKEN, SPACE_TOKEN = "hf_write", "hf_read", "hf_space"
 
 @contextmanager
 def serving(answer):
-    """`answer(method, path, headers, body)` gives a status, a body, and headers. The header ":query" has the query."""
+    """`answer(method, path, headers, body)` gives a status, a body, and headers. The header "x-query" has the query."""
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             address = urlsplit(self.path)
-            self.headers[":query"] = address.query
+            self.headers["x-query"] = address.query
             status, content, headers = answer(self.command, unquote(address.path), self.headers, body)
             content = content if isinstance(content, bytes) else json.dumps(content).encode()
             self.send_response(status)
@@ -98,7 +98,7 @@ class Hub:
             return 404, {}, {"X-Error-Code": "RepoNotFound"}
         if kind == "bucket":
             if rest:
-                return repo["files"](rest, parse_qs(headers[":query"]), body)
+                return repo["files"](rest, parse_qs(headers["x-query"]), body)
             facts = {"createdAt": "2027-01-01T00:00:00.000Z", "size": 0, "totalFiles": 0}
             return 200, {"id": name, "private": repo["private"], **facts}, {}
         return self._in_repo(repo, name, rest, body)

@@ -47,7 +47,7 @@ class Store:
         self._lock = threading.RLock()
         with self._errors():
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._sql = sqlite3.connect(path, WAIT_SECONDS, check_same_thread=False, isolation_level=None)
+            self._sql = sqlite3.connect(path, timeout=WAIT_SECONDS, check_same_thread=False, isolation_level=None)
         self._sql.row_factory = sqlite3.Row
         if self.value("PRAGMA user_version") > FORMAT_VERSION:
             raise LibraryError(f'The library "{path}" was written by a newer Factify Studio; upgrade to open it.')

@@ -118,6 +118,8 @@ def test_the_reader_gives_the_states_and_attention_of_transformers(encoders):
 
 @pytest.mark.parametrize("recipe", ["default", "paper-attention"])
 def test_bfloat16_checks_and_explains_like_float32(trained, monkeypatch, recipe):
+    if not torch.cpu._is_avx512_bf16_supported():
+        monkeypatch.setattr("factify.model.modeling.use_onednn", lambda *_, **__: None)
     results = []
     for dtype in (torch.float32, torch.bfloat16):
         monkeypatch.setattr("factify.engine.base.fast_dtype", lambda _, dtype=dtype: dtype)

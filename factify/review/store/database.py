@@ -37,7 +37,7 @@ class Database:
         address = f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
         with store_errors():
             self._connection = sqlite3.connect(
-                address, WAIT_SECONDS, uri=True, check_same_thread=False, isolation_level=None
+                address, timeout=WAIT_SECONDS, uri=True, check_same_thread=False, isolation_level=None
             )
         self._connection.row_factory = sqlite3.Row
 
