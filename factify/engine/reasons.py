@@ -19,8 +19,8 @@ MOST_PASSAGES = 3
 FURTHER_SENTENCE = 0.15
 # A word joins a run if its mark is this strong, as a share of the strongest.
 IN_THE_RUN = 0.55
-# A second run must be this likely to be at fault by itself.
-FURTHER_RUN = 0.6
+# How likely to be at fault the strongest run must be, and any further one.
+FIRST_RUN, FURTHER_RUN = 0.5, 0.6
 # Below this, no words of the source are quoted against the claim's.
 WEAKEST_KEY_WORD = 0.15
 _TRIMMED = FULL_STOPS + ",;:\"'“”‘’()"
@@ -88,6 +88,8 @@ def reasons(pair: Pair, stance: str, reading: Reading, marks: WordMarks | None, 
 def _disputed(claim: str, stance: str, reading: Reading, marks: WordMarks, source: Passage | None) -> list[Disputed]:
     """The strongest run takes the verdict's own finding. In a refuted claim, another run may be merely unstated."""
     strengths = marks.at_fault.tolist()
+    if max(strengths, default=0) < FIRST_RUN:
+        return []
     strongest, *others = _runs(strengths)
     disputed = []
     for run in [strongest, *(run for run in others if max(strengths[slice(*run)]) >= FURTHER_RUN)]:

@@ -1,0 +1,14 @@
+import pytest
+import torch
+
+from factify.engine.reasons import WordMarks, reasons
+from factify.inputs.pair import Pair
+
+
+@pytest.mark.parametrize(("at_fault", "disputed"), [(0.9, ["friday"]), (0.3, [])])
+def test_words_are_disputed_only_if_they_are_likely_at_fault(checker, at_fault, disputed):
+    pair, processor = Pair("It opened friday", "It opened monday."), checker.engine.processor
+    findings = torch.tensor([[1, 0, 0], [1, 0, 0], [1 - at_fault, 0, at_fault]])
+    marks = WordMarks(findings, torch.ones(3) / 3, torch.tensor([0, 0, 1.0]), 0)
+    reading, ranking = processor.read(pair.claim, pair.document), processor.rank(pair.claim, pair.document)
+    assert [one.text for one in reasons(pair, "refute", reading, marks, ranking).disputed] == disputed
