@@ -1,6 +1,7 @@
 """What the two command lines share: errors as one sentence, and an exit code."""
 
 import argparse
+import atexit
 import gc
 import io
 import logging
@@ -31,13 +32,15 @@ def run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
 
 
 def load_checker(model: str | Path | None) -> Checker:
-    """Loading a model makes millions of lasting objects. Scanning them, then and at exit, takes over a second."""
+    """Loading a model makes millions of lasting objects. Scanning them again and again is slow."""
     gc.disable()
     try:
         return Checker.from_pretrained(model)
     finally:
         gc.freeze()
         gc.enable()
+        # Triton, which PyTorch loads on Linux, prints pages about leaks if its objects are never collected.
+        atexit.register(gc.unfreeze)
 
 
 def load_chosen_checker(model: str | None) -> Checker:

@@ -80,5 +80,7 @@ def test_a_built_wheel_checks_a_claim_outside_the_checkout(real_checker, tmp_pat
     wheel.extractall(tmp_path / "installed")
     code = "import sys, factify.cli as cli; assert 'installed' in cli.__file__; sys.exit(cli.main())"
     command = [sys.executable, "-c", code, "check", "--claim", FACT, "--document", FACT, "--json"]
-    printed = json.loads(subprocess.check_output(command, cwd=tmp_path / "installed"))
+    ran = subprocess.run(command, cwd=tmp_path / "installed", check=True, capture_output=True, text=True)
+    assert len(ran.stderr.splitlines()) <= 1, "only the model's name belongs on stderr"
+    printed = json.loads(ran.stdout)
     assert printed["probabilities"] == pytest.approx(real_checker.check(FACT, FACT).probabilities, abs=1e-3)
