@@ -36,7 +36,9 @@ def page():
     figures = {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in RESULTS.glob("*.json")}
     environment = jinja2.Environment(undefined=jinja2.ChainableUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"against": against, "f": rounded}
-    return environment.from_string(Path(__file__).with_name("page.md.jinja").read_text("utf-8")).render(figures)
+    return environment.from_string(Path(__file__).with_name("page.md.jinja").read_text("utf-8")).render(
+        figures, parts=dict(sorted(figures.items()))
+    )
 
 
 if __name__ == "__main__":

@@ -120,6 +120,9 @@ def server(command=("-m", "factify.cli", "app"), python=sys.executable, folder=N
 
 def record(part, figures):
     """Keeps one part's figures for the page, and prints them."""
+    from factify.hardware import best_device, fast_dtype
+
+    figures = figures | {"arithmetic": str(fast_dtype(best_device())).removeprefix("torch.")}
     rounded = json.loads(json.dumps(figures), parse_float=lambda number: float(f"{float(number):.4g}"))
     text = json.dumps(rounded, indent=1) + "\n"
     (RESULTS / f"{part}.json").write_text(text, encoding="utf-8")
