@@ -1,5 +1,6 @@
 """Turns a reader's marks on tokens into the deciding sentences and the words at fault."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import torch
@@ -23,6 +24,8 @@ IN_THE_RUN = 0.55
 FIRST_RUN, FURTHER_RUN = 0.5, 0.6
 # Below this, no words of the source are quoted against the claim's.
 WEAKEST_KEY_WORD = 0.15
+# An answer of up to this many characters is quoted with its question.
+BARE_ANSWER = 30
 _TRIMMED = FULL_STOPS + ",;:\"'“”‘’()"
 
 
@@ -77,12 +80,24 @@ def reasons(pair: Pair, stance: str, reading: Reading, marks: WordMarks | None, 
         return Reasons([Passage.of(pair.document, *span) for span in read[:MOST_PASSAGES]], [])
     shares, order = sentence_shares(reading, marks).sort(descending=True, stable=True)
     kept = order[shares >= FURTHER_SENTENCE * shares[0]][:MOST_PASSAGES].tolist()
-    evidence = [Passage.of(pair.document, *reading.sentences[number]) for number in kept]
+    ends: dict[int, int] = {}
+    for start, end in (_with_its_question(reading.sentences[number], ranking) for number in kept):
+        ends[start] = max(end, ends.get(start, end))
+    evidence = [Passage.of(pair.document, *span) for span in ends.items()]
     if stance == "support":
         return Reasons(evidence, [])
     source = _source_words(pair.document, reading, marks, evidence[0]) if stance == "refute" else None
     bears = stance == "refute" or marks.nowhere < 0.5
     return Reasons(evidence, _disputed(pair.claim, stance, reading, marks, source), bears)
+
+
+def _with_its_question(sentence: Span, ranking: Ranking) -> Span:
+    """A bare "No." says nothing when it is quoted alone."""
+    number = bisect_left(ranking.sentences, sentence)
+    if number == 0 or sentence[1] - sentence[0] > BARE_ANSWER:
+        return sentence
+    start, end = ranking.sentences[number - 1]
+    return (start, sentence[1]) if ranking.document[end - 1] in "?？؟" else sentence
 
 
 def _disputed(claim: str, stance: str, reading: Reading, marks: WordMarks, source: Passage | None) -> list[Disputed]:

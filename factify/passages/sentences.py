@@ -22,6 +22,7 @@ _BOUNDARY = re.compile(
     rf"""|(?:(?<!\n)[.!?"'”’)\]」』»]{{0,5}}(?:{_NOTE_MARK}){{0,8}})?\s*)"""
 )
 _LINES_WITH_BARS = re.compile(r"(?:[^\n|]*+\|[^\n]*+\n?)++")
+_GERMAN_ORDINAL = re.compile(r"\b(?:[Aa]m|[Aa]b|[Bb]is|[Dd]e[mnrs]|[Ii]m|[Ss]eit|[Vv]om|[Zz]um) \d\d?$")
 _LAST_WORD = re.compile(r"[^\W_]*")
 _NEXT_WORD = re.compile(r"[A-Za-z]{1,12}\b(?!\.)")
 
@@ -99,6 +100,8 @@ def _ends_sentence(text: str, opening: int, boundary: re.Match[str]) -> bool:
         return False
     if word.isdigit() and len(word) < 3 and start - len(word) == opening:
         # The number of an item in a list.
+        return False
+    if word.isdigit() and _GERMAN_ORDINAL.search(text, max(0, start - 8), start):
         return False
     initial = len(word) == 1 and word.isalpha() and (word.isupper() or text[start - 2 : start - 1] == ".")
     if initial or word in _SOMETIMES_LAST:

@@ -12,3 +12,13 @@ def test_words_are_disputed_only_if_they_are_likely_at_fault(checker, at_fault, 
     marks = WordMarks(findings, torch.ones(3) / 3, torch.tensor([0, 0, 1.0]), 0)
     reading, ranking = processor.read(pair.claim, pair.document), processor.rank(pair.claim, pair.document)
     assert [one.text for one in reasons(pair, "refute", reading, marks, ranking).disputed] == disputed
+
+
+@pytest.mark.parametrize(
+    ("pointer", "quoted"), [([0, 0, 0.2, 0.8, 0], "Is it open?\nNo."), ([0, 0, 0, 0, 1], "Sorry.")]
+)
+def test_a_bare_answer_is_quoted_with_its_question(checker, pointer, quoted):
+    pair, processor = Pair("Open", "Is it open?\nNo. Sorry."), checker.engine.processor
+    marks = WordMarks(torch.eye(3)[2:], torch.tensor(pointer).float(), torch.zeros(5), 0)
+    reading, ranking = processor.read(pair.claim, pair.document), processor.rank(pair.claim, pair.document)
+    assert [one.text for one in reasons(pair, "refute", reading, marks, ranking).evidence] == [quoted]

@@ -30,6 +30,7 @@ def test_no_character_is_lost_among_tables_and_note_marks(text):
         ["Sales doubled.", "iPhone owners paid most."],
         ["پل بند ہے۔", "کشتیاں چل رہی ہیں۔"],
         ["ድልድዩ ተዘግቷል።", "ጀልባዎች ይሠራሉ።"],
+        ["Ab dem 2. März ist die Brücke zu.", "Die Kosten stiegen um 12.", "Das war teuer."],
         ["It was sold to the\nHarbour Trust.", "See vol. 3, pp. 10-12."],
     ],
     ids=lambda expected: expected[0],
