@@ -10,6 +10,7 @@ from factify.inputs.cleaning import Word
 from factify.inputs.pair import Pair
 from factify.labels import STANCES
 from factify.model.marks import FINDING, KEY_WORD, POINTER
+from factify.passages.context import CELL_BORDER
 from factify.passages.ranker import Ranking
 from factify.passages.sentences import FULL_STOPS, Span
 from factify.reading.tokens import CLAIM, DOCUMENT, Reading
@@ -123,7 +124,10 @@ def _source_words(document: str, reading: Reading, marks: WordMarks, sentence: P
     if max(strengths, default=0) < WEAKEST_KEY_WORD:
         return None
     words = [reading.document_words[number] for number in inside[slice(*_runs(strengths)[0])]]
-    return Passage.of(document, *_typed_span(document, words))
+    # Of a table's row, only the cell with the strongest word is quoted.
+    strongest = reading.document_words[inside[strengths.index(max(strengths))]]
+    in_its_cell = [word for word in words if not CELL_BORDER.search(document, *sorted((word.start, strongest.start)))]
+    return Passage.of(document, *_typed_span(document, in_its_cell))
 
 
 def _runs(strengths: list[float]) -> list[Span]:

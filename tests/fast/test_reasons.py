@@ -22,3 +22,13 @@ def test_a_bare_answer_is_quoted_with_its_question(checker, pointer, quoted):
     marks = WordMarks(torch.eye(3)[2:], torch.tensor(pointer).float(), torch.zeros(5), 0)
     reading, ranking = processor.read(pair.claim, pair.document), processor.rank(pair.claim, pair.document)
     assert [one.text for one in reasons(pair, "refute", reading, marks, ranking).evidence] == [quoted]
+
+
+def test_the_source_words_stay_within_one_cell(checker):
+    pair, processor = Pair("91", "Route | Riders | Delays\nQuay | 38 | 31"), checker.engine.processor
+    reading, ranking = processor.read(pair.claim, pair.document), processor.rank(pair.claim, pair.document)
+    strengths = torch.tensor([0] * (len(reading.document_words) - 2) + [0.9, 0.8])
+    [disputed] = reasons(
+        pair, "refute", reading, WordMarks(torch.eye(3)[2:], strengths, strengths, 0), ranking
+    ).disputed
+    assert disputed.source.text == "38"
