@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel
 
@@ -37,13 +38,25 @@ def describe(folder: Path, layers: int | None = None) -> dict[str, Any]:
 def build(
     architecture: dict[str, Any] | None, weights: Path | None = None, dtype: torch.dtype | str = torch.float32
 ) -> PreTrainedModel:
+    """With the dtype "auto", the weights are mapped as they are on disk, for the caller to cast what it needs."""
     assert architecture, "the config describes no encoder"
     config = AutoConfig.for_model(**architecture)
     options: dict[str, Any] = {"add_pooling_layer": False} if config.model_type in _WITH_POOLER else {}
     if weights is None:
         return AutoModel.from_config(config, **options)
     with quiet_loading():
-        return AutoModel.from_pretrained(weights, config=config, dtype=dtype, **options)
+        encoder = AutoModel.from_pretrained(weights, config=config, dtype=dtype, **options)
+    if dtype == "auto" and (weights / "model.safetensors").exists():
+        _map_vocabulary_alone(encoder.get_input_embeddings().weight, weights / "model.safetensors")
+    return encoder
+
+
+def _map_vocabulary_alone(vocabulary: Tensor, path: Path) -> None:
+    """All that was read of a mapped file stays in memory while any tensor points into it, as the vocabulary does."""
+    with safe_open(path, "pt") as file:
+        for name in file.offset_keys():
+            if name.endswith("word_embeddings.weight"):
+                vocabulary.data = file.get_tensor(name).to(vocabulary.dtype)
 
 
 def width(config: PreTrainedConfig) -> int:

@@ -7,10 +7,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 from PIL import Image, ImageOps
 
 from factify.examples import EXAMPLES
+from factify.hub.download import local_folder
 from tests.fast.test_images import as_people_have_it
 from tests.tiny import photo
 
@@ -84,3 +86,12 @@ def test_a_built_wheel_checks_a_claim_outside_the_checkout(real_checker, tmp_pat
     assert len(ran.stderr.splitlines()) <= 1, "only the model's name belongs on stderr"
     printed = json.loads(ran.stdout)
     assert printed["probabilities"] == pytest.approx(real_checker.check(FACT, FACT).probabilities, abs=1e-3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of mapped files")
+def test_the_large_readers_file_does_not_stay_in_memory_beside_its_cast_weights(real_checker):
+    config = real_checker.engine.config
+    path = (local_folder(config.text_encoder, config.text_revision) / "model.safetensors").resolve()
+    resident = sum(one.rss for one in psutil.Process().memory_maps() if one.path == str(path))
+    # The vocabulary is three tenths of the file.
+    assert resident < path.stat().st_size / 2
