@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from factify.checker import Checker
 from factify.errors import FactifyError
 from factify.review.models import model_in_use
+from factify.studio.heap import return_gaps
 
 log = logging.getLogger("factify")
 
@@ -29,6 +30,7 @@ class ModelInUse:
         ready.set_result(checker)
         with self._changing:
             self._loading = ready
+        return_gaps()
 
     def checker(self) -> Checker:
         """Waits for the model. After a failed download, the next call tries again."""
@@ -49,3 +51,4 @@ def _load(result: Future[Checker]) -> None:
     except Exception as error:
         log.error("%s", error, exc_info=not isinstance(error, FactifyError))
         result.set_exception(error)
+    return_gaps()

@@ -11,6 +11,7 @@ from factify import settings
 from factify.inputs import limits
 from factify.review.access import has_passwords, is_loopback, password_is_right
 from factify.studio import Studio
+from factify.studio.heap import share_one_heap
 from factify.ui.batch_tab import BatchTab
 from factify.ui.check_tab import CheckTab
 from factify.ui.downloads import Downloads
@@ -82,6 +83,7 @@ def main(open_browser: bool = False) -> None:
     # A bad setting stops the start, rather than some later request.
     settings.second_opinion_share()
     settings.cpu_cores()
+    share_one_heap()
     if settings.on_zero_gpu():
         import spaces
 
