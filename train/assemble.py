@@ -116,7 +116,7 @@ def _start_compare_head(fusion: CompareFusion, folder: Path) -> None:
 
 
 def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> int:
-    """Returns the number of the text encoder's lowest layers in which nothing changes, and that have no adapter."""
+    """Returns the number of the text encoder's lowest layers in which nothing changes."""
     config = model.config
     model.requires_grad_(False)
     model.fusion.requires_grad_(True)
@@ -139,4 +139,5 @@ def _choose_what_trains(model: FactifyModel, recipe: Recipe) -> int:
         model.fusion.match.requires_grad_(False)
         model.image_encoder.requires_grad_(False)
     layers = model.text_encoder.config.num_hidden_layers
-    return 0 if recipe.tune == "whole" else max(0, layers - config.adapter_layers)
+    tuned_layers = {"whole": layers, "frozen": 0, "adapters": min(config.adapter_layers, recipe.tuned_layers or layers)}
+    return max(0, layers - tuned_layers[recipe.tune])

@@ -1,5 +1,6 @@
-"""Keeps what a frozen encoder gave for each input, so that it is computed once."""
+"""Keeps what a frozen encoder, or the frozen layers of one, gave for each input, so that it is computed once."""
 
+import functools
 import hashlib
 import json
 import shutil
@@ -29,20 +30,25 @@ class StateCache:
         self.room = min(MOST_BYTES, int(shutil.disk_usage(folder).free * SHARE_OF_FREE_DISK))
 
     @contextmanager
-    def serving(self, model: FactifyModel) -> Iterator[None]:
-        """Answers for those of the model's encoders that do not train."""
+    def serving(self, model: FactifyModel, rereads: bool = False) -> Iterator[None]:
+        """Answers for the encoders that do not train and, if the run `rereads` rows, for a reader's fixed layers."""
         config = model.config
         encode_text, encode_images = model.text_states, model.image_states
         # A tuned encoder's outputs are its own.
         owner = id(model) if config.encoders_tuned or model.adapters else 0
 
-        def text_states(ids: Tensor, types: Tensor, mask: Tensor) -> Tensor:
+        def text_states(ids: Tensor, types: Tensor, mask: Tensor, layers: int | None = None) -> Tensor:
             def alone(row: int) -> list[Tensor]:
                 return [tensor[row : row + 1, : int(mask[row].sum())] for tensor in (ids, types, mask)]
 
-            key = [owner, config.text_encoder, config.text_architecture]
-            states = [self._states(key, alone(row), encode_text) for row in range(len(ids))]
+            key = [owner, config.text_encoder, config.text_architecture, layers]
+            encode = functools.partial(encode_text, part=slice(layers))
+            states = [self._states(key, alone(row), encode) for row in range(len(ids))]
             return torch.cat([pad(one, (0, 0, 0, ids.shape[1] - one.shape[1])) for one in states])
+
+        def tuned_states(ids: Tensor, types: Tensor, mask: Tensor) -> Tensor:
+            below = text_states(ids, types, mask, model.fixed_layers)
+            return encode_text(ids, types, mask, part=slice(model.fixed_layers, None), below=below)
 
         def image_states(pixels: Tensor) -> Tensor:
             key = [owner, config.image_encoder, config.image_architecture]
@@ -50,6 +56,9 @@ class StateCache:
 
         if not _trains(model.text_encoder, model.adapters):
             vars(model)["text_states"] = text_states
+        # A GPU computes a batch sooner than its rows are read from disk.
+        elif rereads and model.fixed_layers and model.device.type == "cpu":
+            vars(model)["text_states"] = tuned_states
         if not _trains(model.image_encoder):
             vars(model)["image_states"] = image_states
         try:

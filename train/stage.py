@@ -68,7 +68,7 @@ def train_stage(recipe: Recipe, rows: Rows, setting: Setting, name: str) -> Stag
     # Checkpoints of other settings or rows must not be resumed.
     work = setting.work / fingerprint(recipe, rows.seen, rows.validation)
     if not (work / FINISHED).exists():
-        with (setting.cache or StateCache(work / "states")).serving(model):
+        with (setting.cache or StateCache(work / "states")).serving(model, rereads=recipe.epochs > 1):
             _train(model, processor, recipe, rows, replace(setting, work=work), name)
     saved = load_tensors(work / FINISHED)
     after = saved.pop("outputs", None)

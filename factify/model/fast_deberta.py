@@ -52,21 +52,28 @@ def read(
     known_positions: Positions,
     claim_mask: Tensor | None = None,
     on_attention: Callable[[Tensor], None] | None = None,
+    *,
+    part: slice = slice(None),
+    below: Tensor | None = None,
 ) -> Tensor:
     """Last states, as (rows, tokens, width). `on_attention` is given each layer's attention, for a single row.
 
     With `claim_mask`, clues to what the reader relied on follow each state: the token's state at three quarters of the
     depth, and the attention that it gets from the first token and from the claim in the upper half.
+
+    Only the layers in `part` run. Unless it starts at the first, `below` is what was read with the layers under it.
     """
-    embeddings, layers = encoder.embeddings, encoder.encoder.layer
-    hidden = embeddings(inputs_embeds=embeddings.word_embeddings(ids).to(embeddings.LayerNorm.weight.dtype), mask=mask)
-    hidden, lengths = hidden[mask], mask.sum(1).tolist()
+    embeddings, layers, width = encoder.embeddings, encoder.encoder.layer, encoder.config.hidden_size
+    dtype = embeddings.LayerNorm.weight.dtype
+    if below is None:
+        below = embeddings(inputs_embeds=embeddings.word_embeddings(ids).to(dtype), mask=mask)
+    hidden, *clues = below[mask].to(dtype).tensor_split([width], dim=1)
+    lengths = mask.sum(1).tolist()
     rising, falling = _position_rows(encoder, ids.shape[1], ids.device)
     askers = None if claim_mask is None else _askers(claim_mask, lengths, hidden.dtype)
-    positions = known_positions + project_positions(encoder, slice(len(known_positions), None))
-    clues = []
-    for depth, (layer, at) in enumerate(zip(layers, positions, strict=True), 1):
-        own = layer.attention.self
+    positions = known_positions + project_positions(encoder, slice(len(known_positions), part.stop))
+    for depth, layer in list(enumerate(layers, 1))[part]:
+        own, at = layer.attention.self, positions[depth - 1]
         at_distances = at[0].index_select(1, rising), at[1].index_select(1, falling)
         projected = (project(hidden).split(lengths) for project in (own.query_proj, own.key_proj, own.value_proj))
         contexts, received = [], []

@@ -114,9 +114,16 @@ class FactifyModel(PreTrainedModel):
         nn.Module.to(self.image_encoder, dtype)
         if self.uses_fast_pass:
             fast_deberta.cast(self.text_encoder, dtype)
-            self._positions = fast_deberta.project_positions(self.text_encoder, slice(frozen_layers))
+            # Adapters stay in float32.
+            with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+                self._positions = fast_deberta.project_positions(self.text_encoder, slice(frozen_layers))
         else:
             nn.Module.to(self.text_encoder, dtype)
+
+    @property
+    def fixed_layers(self) -> int:
+        """How many of the fast pass's lowest layers no longer change."""
+        return len(self._positions)
 
     def train(self, mode: bool = True) -> "FactifyModel":
         super().train(mode)
@@ -156,11 +163,17 @@ class FactifyModel(PreTrainedModel):
         return Encoded(self.text_states(ids, types, mask).float().unflatten(0, input_ids.shape[:2]), attention_mask)
 
     def text_states(
-        self, ids: Tensor, types: Tensor, mask: Tensor, on_attention: Callable[[Tensor], None] | None = None
+        self,
+        ids: Tensor,
+        types: Tensor,
+        mask: Tensor,
+        on_attention: Callable[[Tensor], None] | None = None,
+        **part: Any,
     ) -> Tensor:
+        """`part` picks layers of the fast pass, as in `fast_deberta.read`."""
         if self.uses_fast_pass:
             claim_mask = types.bool() if self.config.marks else None
-            return fast_deberta.read(self.text_encoder, ids, mask, self._positions, claim_mask, on_attention)
+            return fast_deberta.read(self.text_encoder, ids, mask, self._positions, claim_mask, on_attention, **part)
         # Longformer's attention is a sliding window, not a map of every token to every other.
         if on_attention is None or self.text_encoder.config.model_type == "longformer":
             return encoders.run_text(self.text_encoder, ids, mask, types).last_hidden_state

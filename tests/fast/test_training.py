@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -10,7 +11,9 @@ import torch
 from safetensors.torch import load_file
 
 from factify import Checker, InputError
+from factify.hardware import best_device
 from factify.model import encoders as encoder_functions
+from factify.model import fast_deberta
 from factify.model.config import FactifyConfig
 from tests import tiny
 from train import picture_head
@@ -19,6 +22,8 @@ from train.cli import main
 from train.data.example import Example
 from train.data.sampling import prefer_true_labels
 from train.data.tables import load_table, refuse_shared_folders
+from train.fit import fit
+from train.frozen import StateCache
 from train.recipe import load_recipe
 from train.scoring.calibrate import calibrate
 from train.trainer import FactifyTrainer
@@ -126,6 +131,39 @@ def test_frozen_encoders_run_once_an_input(fit_command, tmp_path, monkeypatch):
     monkeypatch.setattr(encoder_functions, "run_text", lambda *values: calls.append(len(values[1])) or run(*values))
     assert main(fit_command(tmp_path / "out", tune="frozen")) == 0
     assert sum(calls) == 20
+
+
+@pytest.mark.skipif(best_device().type != "cpu", reason="only a CPU keeps them")
+def test_fixed_layers_run_once_a_row_and_give_the_same_weights(encoders, tmp_path, monkeypatch):
+    rows = [row | {"at_fault": row["claim"].split()[0]} for row in tiny.make_rows(tmp_path)]
+    table = tiny.write_csv(tmp_path / "rows.csv", rows)
+    values = tiny.overrides(encoders, "default") | {"epochs": 3, "tuned_layers": 1, "learning_rate": 5e-3}
+    read, from_the_first = fast_deberta.read, []
+
+    def counted(encoder, ids, *others, **part):
+        from_the_first.append(0 if "below" in part else len(ids))
+        return read(encoder, ids, *others, **part)
+
+    monkeypatch.setattr(fast_deberta, "read", counted)
+    fit(table, tmp_path / "kept", table, **values)
+    assert sum(from_the_first) == len(rows)
+    monkeypatch.setattr(StateCache, "serving", lambda *_, **__: nullcontext())
+    fit(table, tmp_path / "plain", table, **values)
+    torch.testing.assert_close(weights(tmp_path / "kept"), weights(tmp_path / "plain"), atol=2e-3, rtol=0)
+
+
+def test_bfloat16_trains_above_fixed_layers_that_have_adapters(encoders, table, tmp_path):
+    recipe = load_recipe("default", **tiny.overrides(encoders, "default") | {"tuned_layers": 1})
+    model, processor = assemble(recipe, teaches_marks=True)
+    batch = processor([example.pair() for example in load_table(table).examples])
+    model.for_training(torch.device("cpu"), torch.float32, 1)
+    expected = model(**batch).fused.logits
+    model.for_training(torch.device("cpu"), torch.bfloat16, 1)
+    with StateCache(tmp_path).serving(model, rereads=True), torch.autocast("cpu"):
+        logits = model(**batch).fused.logits
+    logits.sum().backward()
+    torch.testing.assert_close(logits, expected, atol=0.2, rtol=0)
+    assert {name.split("-")[2] for name, one in model.adapters.items() if one.up.weight.grad is not None} == {"1"}
 
 
 def test_two_processes_train_one_model(fit_command, table, tmp_path):
