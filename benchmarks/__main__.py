@@ -12,7 +12,7 @@ from benchmarks.common import RESULTS
 
 PARTS = (
     *("quality", "untouched", "baselines", "paper", "changes", "post_text", "faithfulness", "library"),
-    *("small_fit", "adding"),
+    *("judging_words", "small_fit", "adding"),
     *("speed", "interfaces", "features", "training", "source_files", "batch_memory", "review_queue"),
     *("load", "limits", "backup", "rehearsal"),
 )
@@ -24,8 +24,12 @@ def against(value, least=None, most=None, style=".3f"):
     target = f"At least {least}" if most is None else f"At most {most}"
     if jinja2.is_undefined(value):
         return f"Not measured | {target}"
+    return f"{marked(value, least, most, style)} | {target}"
+
+
+def marked(value, least=None, most=None, style=".1f"):
     missed = value < least if most is None else value > most
-    return f"{value:{style}}{', **missed**' * missed} | {target}"
+    return f"{value:{style}}{', **missed**' * missed}"
 
 
 def rounded(value, places=2):
@@ -35,7 +39,7 @@ def rounded(value, places=2):
 def page():
     figures = {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in RESULTS.glob("*.json")}
     environment = jinja2.Environment(undefined=jinja2.ChainableUndefined, trim_blocks=True, keep_trailing_newline=True)
-    environment.filters |= {"against": against, "f": rounded}
+    environment.filters |= {"against": against, "marked": marked, "f": rounded}
     return environment.from_string(Path(__file__).with_name("page.md.jinja").read_text("utf-8")).render(
         figures, parts=dict(sorted(figures.items()))
     )

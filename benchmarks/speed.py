@@ -4,9 +4,6 @@ import subprocess
 import sys
 import tracemalloc
 from statistics import fmean, median
-from unittest.mock import patch
-
-import torch
 
 from benchmarks.common import arguments, checks, median_seconds, paper_pass, peak_gigabytes, record, seconds
 from benchmarks.inputs import PICTURES, enlarged, prose
@@ -59,8 +56,5 @@ if __name__ == "__main__":
     figures["bytes_a_character"] = [python_peak(check, one) / len(one["document"]) for one in longer[:2]]
     figures["pictures"] = [median_seconds(check, [one]) / usual for one in larger]
     figures["memory"] = peak_gigabytes("-m", "factify.cli", "check", *flags(row))
-    with patch("factify.engine.base.fast_dtype", lambda _: torch.float32):
-        plain = Checker.from_pretrained("default")
-    figures["float32_ratio"] = yardstick / fmean(seconds(plain.check, **row) for row in rows[:24])
     figures["cold"] = median(cold("-m", "factify.cli", "check", *flags(one)) for one in rows[:3])
-    record("speed", figures)
+    record(f"speed_{checker.hardware[1]}", figures)
