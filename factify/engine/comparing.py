@@ -1,6 +1,6 @@
 """Runs `compare`: one or two readers judge the texts, and keypoints judge the pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -18,6 +18,9 @@ from factify.reading.passages import PassageProcessor, is_latin
 from factify.reading.tokens import Reading
 from factify.verdict import Verdict
 
+# What to keep of a layer's attention, as (1, heads, tokens, tokens).
+Keep = Callable[[Tensor], Tensor]
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -28,6 +31,7 @@ class Finding:
     ranking: Ranking
     reading: Reading
     marks: WordMarks | None
+    attention: list[Tensor]
 
 
 class ComparingEngine(Engine):
@@ -39,21 +43,22 @@ class ComparingEngine(Engine):
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         return [verdict for verdict, _ in self.settle(pairs, self.processor.image_tensors(pairs))]
 
-    def settle(self, pairs: Sequence[Pair], pictures: dict[str, Tensor]) -> list[tuple[Verdict, Finding]]:
-        """Each pair's verdict, and the finding that it rests on."""
-        rows = zip(pairs, self._findings(pairs), self._match_logits(pictures), strict=True)
+    def settle(
+        self, pairs: Sequence[Pair], pictures: dict[str, Tensor], keep: Keep | None = None
+    ) -> list[tuple[Verdict, Finding]]:
+        """Each pair's verdict, and the finding that it rests on. `keep` is for a single pair."""
+        rows = zip(pairs, self._findings(pairs, keep), self._match_logits(pictures), strict=True)
         return [(self._verdict(pair, finding, match), finding) for pair, finding, match in rows]
 
-    def _findings(self, pairs: Sequence[Pair]) -> list[Finding]:
-        claims = [pair.claim for pair in pairs]
-        rankings = [self.processor.rank(pair.claim, pair.document) for pair in pairs]
+    def _findings(self, pairs: Sequence[Pair], keep: Keep | None) -> list[Finding]:
+        texts = [(pair.claim, self.processor.rank(pair.claim, pair.document)) for pair in pairs]
         if self.quick is None:
-            return self._read(self.main, claims, rankings, self.config.temperature)
-        quick = self._read(self.quick, claims, rankings, self.quick.model.config.temperature)
+            return self._read(self.main, texts, self.config.temperature, keep)
+        quick = self._read(self.quick, texts, self.quick.model.config.temperature, keep)
         open_rows = [
             row for row, one in enumerate(quick) if is_latin(one.reading) and not quick_settles(self.config, one.scores)
         ]
-        large = self._read(self.main, [claims[row] for row in open_rows], [rankings[row] for row in open_rows], 1.0)
+        large = self._read(self.main, [texts[row] for row in open_rows], 1.0, keep)
         reread = dict(zip(open_rows, large, strict=True))
         findings = []
         for row, first in enumerate(quick):
@@ -61,18 +66,23 @@ class ComparingEngine(Engine):
             findings.append(replace(last, scores=together(self.config, first.scores, last.scores)) if last else first)
         return findings
 
-    def _read(self, reader: Loaded, claims: list[str], rankings: list[Ranking], temperature: float) -> list[Finding]:
+    def _read(
+        self, reader: Loaded, texts: list[tuple[str, Ranking]], temperature: float, keep: Keep | None
+    ) -> list[Finding]:
         processor = _processor(reader)
-        readings = [processor.read_ranked(claim, ranking) for claim, ranking in zip(claims, rankings, strict=True)]
+        readings = [processor.read_ranked(claim, ranking) for claim, ranking in texts]
         findings: dict[int, Finding] = {}
+        attention: list[Tensor] = []
+        on_attention = (lambda layer: attention.append(keep(layer))) if keep else None
         for rows in self._batches(readings):
             batch = reader.on_device(processor.text_tensors([readings[row] for row in rows]))
             with self.turn, torch.no_grad():
-                logits, marks = reader.model.fusion.judge_text(reader.model.encode_text(**batch))
+                text = reader.model.encode_text(**batch, on_attention=on_attention)
+                logits, marks = reader.model.fusion.judge_text(text)
             for place, row in enumerate(rows):
                 scores = (logits[place].cpu() / temperature).log_softmax(-1)
                 marked = None if marks is None else word_marks(readings[row], marks[place].cpu())
-                findings[row] = Finding(scores, reader, rankings[row], readings[row], marked)
+                findings[row] = Finding(scores, reader, texts[row][1], readings[row], marked, attention)
         return [findings[row] for row in range(len(readings))]
 
     def _match_logits(self, pictures: dict[str, Tensor]) -> Tensor:

@@ -9,7 +9,7 @@ from factify.engine.comparing import ComparingEngine, Finding
 from factify.engine.reasons import IN_THE_RUN, WordMarks, sentence_shares
 from factify.explain import maps
 from factify.explain.explanation import INPUTS, Explanation, MatchedRegion, PictureHeat
-from factify.explain.trace import effects, text_inputs, trace_images, trace_text
+from factify.explain.trace import effects, trace_images, trace_text
 from factify.inputs.cleaning import STOP_WORDS, Word
 from factify.inputs.pair import Pair
 from factify.labels import STANCES, pictures_match, stance_of
@@ -32,16 +32,16 @@ def explain_comparing(engine: ComparingEngine, pair: Pair, layer: int | None, he
     maps.check_choice(engine.main.model, layer, head)
     found = keypoint_agreement(pair)
     pictures = engine.processor.picture_tensors([pair], [found])
-    [(verdict, finding)] = engine.settle([pair], pictures)
-    reading, stance = finding.reading, stance_of(verdict.label)
+    [(verdict, finding)] = engine.settle([pair], pictures, lambda attention: maps.pick_head(attention, head))
+    reading, layers, stance = finding.reading, finding.attention, stance_of(verdict.label)
     with engine.turn:
-        layers, on_tokens = _trace(finding, stance, head)
         _, image_layers = trace_images(engine.main.model, engine.main.on_device(pictures))
     members, claim_count = maps.membership(reading), len(reading.claim_words)
     between = maps.between_words(maps.pick_layer(layers, layer), members) if layers else None
     links = None if between is None else between[:claim_count, claim_count:]
     if finding.marks is None:
-        heat = torch.einsum("st,stw->w", on_tokens, members).clamp(min=0)
+        with engine.turn:
+            heat = torch.einsum("st,stw->w", _token_effects(finding, stance), members).clamp(min=0)
     else:
         heat, aligned = _marked_heat(reading, finding.marks, stance, _paired(reading, layers, members))
         links = aligned if layer is None and head is None else links
@@ -66,19 +66,12 @@ def explain_comparing(engine: ComparingEngine, pair: Pair, layer: int | None, he
     )
 
 
-def _trace(finding: Finding, stance: str, head: int | None) -> tuple[list[Tensor], Tensor | None]:
-    """Each layer's attention for one head or all and, for a reader with no marks, each token's effect."""
-    model = finding.reader.model
-    batch = finding.reader.on_device(finding.reader.processor.text_tensors([finding.reading]))
-    if finding.marks is None:
-        with torch.enable_grad():
-            text, whole = trace_text(model, batch)
-            on_tokens, _ = effects(model.fusion.judge_text(text)[0][0], STANCES.index(stance), text, whole)
-        return [maps.pick_head(attention, head) for attention in whole], on_tokens
-    layers: list[Tensor] = []
-    with torch.no_grad():
-        model.text_states(*text_inputs(batch), lambda attention: layers.append(maps.pick_head(attention, head)))
-    return layers, None
+@torch.enable_grad()
+def _token_effects(finding: Finding, stance: str) -> Tensor:
+    """A reader with no marks reads the pair again, for a gradient."""
+    reader = finding.reader
+    text, layers = trace_text(reader.model, reader.on_device(reader.processor.text_tensors([finding.reading])))
+    return effects(reader.model.fusion.judge_text(text)[0][0], STANCES.index(stance), text, layers)[0]
 
 
 def _deciding_heat(reading: Reading, marks: WordMarks) -> Tensor:

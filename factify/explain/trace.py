@@ -7,6 +7,8 @@ from factify.model import encoders
 from factify.model.encoders import Encoded
 from factify.model.modeling import FactifyModel
 
+TEXT_INPUTS = ("input_ids", "token_type_ids", "attention_mask")
+
 
 def trace_text(model: FactifyModel, batch: dict[str, Tensor]) -> tuple[Encoded, list[Tensor]]:
     """One pair's states, and each layer's attention as (sequences, heads, tokens, tokens), ready for gradients."""
@@ -14,14 +16,9 @@ def trace_text(model: FactifyModel, batch: dict[str, Tensor]) -> tuple[Encoded, 
     # The weights take no gradient, so the graph has to start somewhere.
     hook = model.text_encoder.get_input_embeddings().register_forward_hook(lambda _m, _i, out: out.requires_grad_())
     try:
-        states = model.text_states(*text_inputs(batch), layers.append)
+        return model.encode_text(*(batch[name] for name in TEXT_INPUTS), on_attention=layers.append), layers
     finally:
         hook.remove()
-    return Encoded(states.float()[None], batch["attention_mask"]), layers
-
-
-def text_inputs(batch: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-    return batch["input_ids"][0], batch["token_type_ids"][0], batch["attention_mask"][0]
 
 
 @torch.no_grad()

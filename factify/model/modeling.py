@@ -158,9 +158,10 @@ class FactifyModel(PreTrainedModel):
         logits = log_probabilities(fused.logits / self.config.temperature, fused.match_logit, both_images)
         return FactifyOutput(logits, fused, both_images)
 
-    def encode_text(self, input_ids: Tensor, token_type_ids: Tensor, attention_mask: Tensor) -> Encoded:
+    def encode_text(self, input_ids: Tensor, token_type_ids: Tensor, attention_mask: Tensor, **options: Any) -> Encoded:
         ids, types, mask = (one.flatten(0, 1) for one in (input_ids, token_type_ids, attention_mask))
-        return Encoded(self.text_states(ids, types, mask).float().unflatten(0, input_ids.shape[:2]), attention_mask)
+        states = self.text_states(ids, types, mask, **options)
+        return Encoded(states.float().unflatten(0, input_ids.shape[:2]), attention_mask)
 
     def text_states(
         self,

@@ -3,12 +3,14 @@
 import json
 import shutil
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 import torch
 
 from factify import Checker, ModelError
 from factify.labels import stance_of
+from factify.model import fast_deberta
 from factify.model.config import FactifyConfig
 from tests import tiny
 from train.api import evaluate, fit
@@ -75,6 +77,15 @@ def test_heat_follows_the_marks_and_a_chosen_layer_shows_raw_attention(both):
     assert deciding.start <= hottest.start < deciding.end
     assert all(sum(links) == pytest.approx(1, abs=0.01) for links in shown.links)
     assert both.explain(row["claim"], row["document"], layer=1).links != shown.links
+
+
+def test_an_explanation_takes_no_more_passes_than_its_check(both):
+    row = marked_rows()[1]
+    with patch.object(fast_deberta, "read", wraps=fast_deberta.read) as read:
+        verdict = both.check(row["claim"], row["document"])
+        passes = read.call_count
+        assert both.explain(row["claim"], row["document"]).verdict == verdict
+    assert read.call_count == 2 * passes > 0
 
 
 def test_a_long_claim_is_explained_only_as_far_as_it_was_read(both):
