@@ -15,7 +15,8 @@ from factify.inputs import limits
 from tests.endpoints import asked
 from tests.fast.test_http import call
 
-MEMORY_CAP = 4 * 10**9
+# The cap counts mapped weights and threads' stacks, however little of them is in memory, so it is set above those.
+SPARE_MEMORY = 10**9
 FACT = "The council closed the bridge."
 
 
@@ -76,7 +77,8 @@ def until_busy(url):
 if __name__ == "__main__":
     with server() as (url, process):
         assert "sentence" in call(url, "check", [FACT, FACT, None, None])
-        resource.prlimit(process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+        cap = psutil.Process(process.pid).memory_info().data + SPARE_MEMORY
+        resource.prlimit(process.pid, resource.RLIMIT_DATA, (cap, cap))
         times = {}
         for name, (send, refusal) in cases(url).items():
             start = time.perf_counter()
