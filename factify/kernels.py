@@ -1,4 +1,4 @@
-"""Faster linear layers for an x86 CPU, on oneDNN."""
+"""Faster linear layers for an x86 CPU with bfloat16, on oneDNN."""
 
 import os
 
@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 
 USUAL_TOKENS = 160
+# In float32 the default kernel is as fast, and takes less memory.
+PACKED_DTYPES = (torch.bfloat16,)
 KERNEL_CACHES = ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY")
 
 
@@ -36,7 +38,7 @@ def use_onednn(encoder: nn.Module, keep_gradients: bool = False) -> None:
     if not (torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
         return
     for module in encoder.modules():
-        if type(module) is nn.Linear and module.weight.is_cpu:
+        if type(module) is nn.Linear and module.weight.is_cpu and module.weight.dtype in PACKED_DTYPES:
             module.__class__ = OneDnnLinear
             module.packed = torch.ops.mkldnn._reorder_linear_weight(module.weight, USUAL_TOKENS)
             if not keep_gradients:

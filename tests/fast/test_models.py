@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -104,7 +105,9 @@ def test_an_untuned_reader_equals_its_nli_checkpoint(encoders):
     checkpoint = AutoModelForSequenceClassification.from_pretrained(encoders / "deberta")
     expected = checkpoint(batch["input_ids"][:, 0], batch["attention_mask"][:, 0].long()).logits[:, [1, 2, 0]]
     torch.testing.assert_close(model(**batch).fused.logits, expected, atol=1e-4, rtol=0)
-    ready = model.for_inference(torch.device("cpu"), torch.float32)
+    # So that a machine without bfloat16 tests the packed layers too.
+    with patch("factify.kernels.PACKED_DTYPES", (torch.float32,)):
+        ready = model.for_inference(torch.device("cpu"), torch.float32)
     torch.testing.assert_close(ready(**batch).fused.logits, expected, atol=1e-4, rtol=0)
 
 
