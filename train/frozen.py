@@ -56,7 +56,7 @@ class StateCache:
 
         if not _trains(model.text_encoder, model.adapters):
             vars(model)["text_states"] = text_states
-        # A GPU computes a batch sooner than its rows are read from disk.
+        # Rows are computed and kept one by one, which would leave a GPU idle.
         elif rereads and model.fixed_layers and model.device.type == "cpu":
             vars(model)["text_states"] = tuned_states
         if not _trains(model.image_encoder):
